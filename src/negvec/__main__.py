@@ -1,0 +1,3 @@
+from negvec.cli import main
+
+main()

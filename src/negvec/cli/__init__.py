@@ -1,0 +1,37 @@
+"""The `negvec` command: a thin door to the Python API."""
+
+import gc
+import sys
+
+import typer
+
+from negvec.cli import queries, training
+from negvec.errors import NegvecError
+from negvec.messages import say
+
+app = typer.Typer(
+    help="Word2vec with negative sampling. To see it work, run: negvec demo",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    training.demo,
+    training.train,
+    queries.similar,
+    queries.analogy,
+    queries.evaluate,
+    queries.info,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="negvec")
+    except NegvecError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        gc.freeze()  # or Python spends 0.2 s at exit, collecting Numba's objects

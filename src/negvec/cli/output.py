@@ -1,0 +1,27 @@
+"""Results on standard output: a table for people, or JSON for programs."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from negvec.messages import printable
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def show(result: Any, table: Sequence[Sequence[Any]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result))
+        return
+    rows = [[_cell(value) for value in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return "-" if value is None else printable(str(value))

@@ -1,0 +1,64 @@
+"""Scalar helpers for kernels: unchecked reads, hashing and random numbers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from negvec.compiled.jit import inline
+
+
+def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Emit the address of `array[index]`, for an intrinsic whose arguments start with those two."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    return builder.gep(array.data, [index])
+
+
+@intrinsic
+def at(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` without the test for a negative index, which shows in the hottest loops."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(address(context, builder, signature, arguments))
+
+    return array.dtype(array, index), emit
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array[index] = value`, likewise."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        item = context.cast(builder, arguments[2], value, array.dtype)
+        builder.store(item, address(context, builder, signature, arguments))
+
+    return types.void(array, index, value), emit
+
+
+@intrinsic
+def eight_bytes(_: Any, array: Any, index: Any) -> Any:
+    """`array[index : index + 8]` of a byte array, as one little-endian integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, index), emit
+
+
+@intrinsic
+def signed(_: Any, bits: Any) -> Any:
+    """The same 64 bits as an ordinary integer. Numba would mix the two kinds into a float."""
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: arguments[0]
+
+
+@inline
+def scramble(value: Any) -> np.uint64:
+    """SplitMix64: consecutive integers give independent, uniform 64-bit numbers."""
+    bits = np.uint64(value) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

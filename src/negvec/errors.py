@@ -1,0 +1,39 @@
+"""The errors that users can mend."""
+
+import difflib
+from collections.abc import Sequence
+
+
+class NegvecError(Exception):
+    """Something is wrong with the input. The message says what, where, and the remedy."""
+
+
+class SettingError(NegvecError, ValueError):
+    """A setting or argument is out of range, or of the wrong kind."""
+
+
+class InputError(NegvecError, ValueError):
+    """A corpus, model or test set cannot be used as it is."""
+
+
+class UnknownKeyError(NegvecError, KeyError):
+    """A key is not in the vocabulary."""
+
+    def __init__(self, key: object, known: Sequence[object] = ()) -> None:
+        super().__init__(key)
+        self._known = known
+
+    def __str__(self) -> str:  # suggestions are slow to find, so wait until someone reads them
+        key = self.args[0]
+        wanted = str(key).casefold()
+        spellings = {str(known).casefold(): known for known in reversed(self._known[:100_000])}
+        alike = [word for word in spellings if abs(len(word) - len(wanted)) <= 2]
+        close = ", ".join(
+            repr(spellings[word]) for word in difflib.get_close_matches(wanted, alike)
+        )
+        hint = f"Did you mean {close}?" if close else "It may be rarer than min_count."
+        return f"{key!r} is not in the vocabulary. {hint}"
+
+
+class DivergenceError(NegvecError):
+    """Training made the vectors worse than untrained ones."""

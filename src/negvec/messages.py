@@ -1,0 +1,31 @@
+"""Notes to the person waiting, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_quiet = ContextVar("quiet", default=False)
+
+
+def say(message: str) -> None:
+    if not is_quiet():
+        print(printable(message), file=sys.stderr, flush=True)
+
+
+def is_quiet() -> bool:
+    return _quiet.get()
+
+
+@contextmanager
+def silenced(quiet: bool) -> Iterator[None]:
+    token = _quiet.set(quiet or is_quiet())
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot steer a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

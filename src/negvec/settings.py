@@ -1,0 +1,118 @@
+"""Training settings, declared once. The command line and the saved model derive from this."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from negvec.errors import SettingError
+
+
+class Rule(NamedTuple):
+    """What a setting accepts, and what it means."""
+
+    kind: type
+    least: float
+    most: float
+    help: str
+    word: str | None = None  # accepted in place of a number, and stored as None
+
+    def check(self, name: str, value: Any) -> Any:
+        if self.word and value in (None, self.word):
+            return None
+        family: Any = {bool: bool, int: numbers.Integral, float: numbers.Real}[self.kind]
+        right_kind = isinstance(value, family) and isinstance(value, bool) == (self.kind is bool)
+        if right_kind and self.least <= value <= self.most:
+            return self.kind(value)
+        raise SettingError(f"{name} is {value!r}, but must be {self._range()}.")
+
+    def _range(self) -> str:
+        if self.kind is bool:
+            return "True or False"
+        noun = "a whole number" if self.kind is int else "a number"
+        other = f", or {self.word!r}" if self.word else ""
+        return f"{noun} from {self.least:,} to {self.most:,}{other}"
+
+
+def _setting(default: Any, *rule: Any) -> Any:
+    return dataclasses.field(default=default, metadata={"rule": Rule(*rule)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to train. A trained model's settings hold the values chosen for "auto"."""
+
+    dim: int = _setting(100, int, 1, 10_000, "Dimensions of a vector.")
+    window: int = _setting(5, int, 1, 10_000, "Farthest distance between a pair's two words.")
+    negative: int = _setting(
+        None, int, 1, 1000, "Noise words per pair; auto goes by the corpus's size.", "auto"
+    )
+    noise_power: float = _setting(
+        0.75, float, -10, 10, "Noise is drawn in proportion to count to this power."
+    )
+    share_noise: bool = _setting(
+        True, bool, 0, 1, "Let neighboring words share noise words, which is several times faster."
+    )
+    subsample: float = _setting(
+        1e-3, float, 0, 1, "Thin out words above this share of the corpus; 0 keeps them all."
+    )
+    min_count: int = _setting(5, int, 1, 10**12, "Ignore words seen fewer times than this.")
+    epochs: int = _setting(
+        None, int, 1, 10**6, "Passes over the corpus; auto goes by the corpus's size.", "auto"
+    )
+    learning_rate: float = _setting(
+        0.035, float, 1e-9, 1000, "Step size at the start; it falls to zero in a straight line."
+    )
+    threads: int = _setting(None, int, -1, 1024, "Threads to use; -1 also means all.", "all")
+    seed: int = _setting(1, int, 0, 2**63 - 1, "With one thread, a seed fixes the result.")
+
+    def __post_init__(self) -> None:
+        for name, rule in RULES.items():
+            object.__setattr__(self, name, rule.check(name, getattr(self, name)))
+        if self.threads == 0:
+            raise SettingError("threads is 0, but must be at least 1, or -1 for all cores.")
+        if self.threads in (None, -1):
+            object.__setattr__(self, "threads", usable_cores())
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={getattr(self, name)}" for name in RULES)
+
+    @classmethod
+    def named(cls, values: dict[str, Any]) -> Self:
+        """Like `Settings(**values)`, with a helpful error for a misspelled name."""
+        for name in values.keys() - RULES.keys():
+            close = difflib.get_close_matches(name, RULES, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(RULES)}."
+            raise SettingError(f"There is no setting named {name}. {hint}")
+        return cls(**values)
+
+    def for_corpus(self, words: int) -> Self:
+        """Replace each "auto" by its value for a corpus of this size (see docs/training.md)."""
+        shortfall = math.sqrt(10_000_000 / words)
+        negative = min(max(round(5 * math.sqrt(shortfall)), 3), 15)
+        epochs = min(max(round(5 * shortfall), 5), 50)
+        return dataclasses.replace(
+            self, negative=self.negative or negative, epochs=self.epochs or epochs
+        )
+
+
+RULES: dict[str, Rule] = {
+    field.name: field.metadata["rule"] for field in dataclasses.fields(Settings)
+}
+
+
+def usable_cores(groups: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores this process may use, going by its affinity and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
+        try:
+            quota, period = map(int, " ".join((groups / n).read_text() for n in names).split())
+        except (OSError, ValueError):  # not Linux, or a quota of "max"
+            continue
+        if quota > 0:
+            return min(cores or 1, math.ceil(quota / period))
+    return cores or 1

@@ -1,0 +1,1 @@
+"""Training: sampling, the step, and the schedule and threads that drive them."""

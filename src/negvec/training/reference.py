@@ -1,0 +1,74 @@
+"""The step in plain NumPy: slow, short, and what the compiled one is tested against."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec.training.batch import Batch
+from negvec.training.step import INPUT, LONGEST_MOVE, OUTPUT, Weights
+
+Array = NDArray[Any]
+
+
+class Gradients(NamedTuple):
+    loss: float
+    center: Array
+    targets: Array
+
+
+def gradients(center: Array, targets: Array, weights: Array) -> Gradients:
+    """J and its gradients for one input vector. `logistic.py` derives them."""
+    margins = np.sign(weights) * (targets @ center)
+    slopes = -weights * np.exp(-np.logaddexp(0, margins))
+    loss = np.abs(weights) @ np.logaddexp(0, -margins)
+    return Gradients(float(loss), slopes @ targets, np.outer(slopes, center))
+
+
+def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
+    """Train on a batch's first tiles, one for each rate, and return the total loss."""
+    inputs, outputs = weights.rows[:, INPUT], weights.rows[:, OUTPUT]
+    input_mean, noise_mean = np.zeros((2, inputs.shape[1]))
+    loss = seen = 0.0
+
+    def descend(matrix: Array, rows: Array, gradient: Array, rate: float, longest: float) -> None:
+        moves = -rate * weights.pace[rows, None] * gradient
+        for strip in np.split(moves, strips, axis=1):
+            strip /= np.maximum(np.linalg.norm(strip, axis=1, keepdims=True) / longest, 1)
+        np.add.at(matrix, rows, moves)
+
+    for tile, rate in enumerate(rates):
+        members = np.arange(*batch.first_input[tile : tile + 2])
+        noise = batch.noise[slice(*batch.first_noise[tile : tile + 2])]
+        centers, noise_weights = inputs[batch.inputs[members]], batch.noise_weight[members]
+
+        # Every gradient comes from the vectors as they were when the tile began.
+        for_centers, for_noise = np.zeros(centers.shape), np.zeros((len(noise), inputs.shape[1]))
+        for_own = []
+        for i, index in enumerate(members):
+            places = np.setdiff1d(range(batch.start[index], batch.stop[index]), batch.skip[index])
+            rows = np.append(noise, batch.targets[places])
+            signed = np.append(np.full(len(noise), noise_weights[i]), batch.target_weight[places])
+            found = gradients(centers[i], outputs[rows], signed)
+            loss += found.loss
+            for_centers[i] = found.center
+            for_noise += found.targets[: len(noise)]
+            for_own.append((rows[len(noise) :], found.targets[len(noise) :]))
+
+        if len(noise):  # the control variates
+            mass, memory = -noise_weights.sum() * len(noise), min(seen, weights.memory)
+            seen += mass
+            input_sample = np.average(centers, axis=0, weights=noise_weights)
+            noise_sample = weights.baseline[noise] @ outputs[noise] / len(noise)
+            input_mean += (input_sample - input_mean) * mass / (mass + memory)
+            noise_mean += (noise_sample - noise_mean) * mass / (mass + memory)
+            for_centers -= np.outer(noise_weights * len(noise), noise_mean - noise_sample)
+            for_noise -= np.outer(
+                weights.baseline[noise] * noise_weights.sum(), input_mean - input_sample
+            )
+
+        descend(inputs, batch.inputs[members], for_centers, rate, LONGEST_MOVE)
+        for rows, gradient in for_own:
+            descend(outputs, rows, gradient, rate, np.inf)
+        descend(outputs, noise, for_noise, rate, LONGEST_MOVE)
+    return loss

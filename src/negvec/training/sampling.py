@@ -1,0 +1,200 @@
+"""From a chunk of the corpus to a batch: subsampling, dynamic windows and noise.
+
+Random numbers are hashes of an epoch's key and a position, so a chunk's batch does not depend on
+the thread that makes it or on what came before.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec.compiled.jit import inline, kernel
+from negvec.compiled.scalar import at, put, scramble, signed
+from negvec.corpus import BREAK
+from negvec.training.batch import TILE, Batch, Reals, Rows
+from negvec.training.noise import AliasTable, draw
+
+MOST_CROWDING = 3.0  # rate × pairs that one row may gather in a tile, all from stale scores
+CROWD_SLOTS = 1024
+
+
+class Sampler(NamedTuple):
+    """The rules for making pairs."""
+
+    keep: NDArray[np.uint32]  # the largest draw that keeps a row; the last serves all later rows
+    noise: AliasTable
+    window: int
+    negative: int
+    pool: float  # shared noise rows for each true pair of an input; 0 draws for each pair instead
+    rates: Reals  # each row's first learning rate
+
+
+class Private(NamedTuple):
+    """A thread's own copies of the first `rows` rows lie `offset` rows further on."""
+
+    rows: int
+    offset: int
+
+
+def keep_probability(counts: NDArray[np.int64], subsample: float) -> NDArray[np.float64]:
+    """word2vec.c's rule: a word that makes up f of the corpus stays with chance √(t/f) + t/f."""
+    if not subsample:
+        return np.ones(len(counts))
+    ratio = subsample * float(counts.sum()) / counts
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
+
+
+def keep_table(probability: NDArray[np.float64]) -> NDArray[np.uint32]:
+    thinned = np.flatnonzero(probability < 1).max(initial=-1) + 1
+    return np.asarray(np.append(probability[:thinned], 1) * (2**32 - 1), np.uint32)
+
+
+@kernel
+def sample(
+    ids: Rows,
+    start: int,
+    stop: int,
+    key: int,
+    sampler: Sampler,
+    private: Private,
+    crowd: Reals,
+    batch: Batch,
+) -> tuple[int, int]:
+    """Fill the batch for the centers in `ids[start:stop]`. Return its tiles and its true pairs."""
+    first, last, size = _subsample(ids, start, stop, key, sampler, private, batch.targets)
+    random = signed(scramble(~key + start))
+    tiles = inputs = pairs = radius = tile_pairs = 0
+    spare = size + 1  # where the next input's targets go, if it draws its own noise
+    opening, closing = 0, -1  # of the current sequence
+
+    for center in range(first, last):
+        row = at(batch.targets, center)
+        if row == BREAK:
+            continue
+        if center > closing:
+            opening, closing = _sequence(batch.targets, center)
+        if closing - opening == 1:
+            continue
+        full = inputs % TILE == 0
+        if full:  # neighbors share a radius, so that a tile's noise pool can be sized for it
+            random += 1
+            radius = 1 + signed(scramble(random) % np.uint64(sampler.window))
+        low, high = max(center - radius, opening), min(center + radius + 1, closing)
+
+        slot, load = row & (CROWD_SLOTS - 1), at(sampler.rates, row) * (high - low - 1)
+        if tile_pairs and (full or at(crowd, slot) + load > MOST_CROWDING):
+            random = _close(batch, tiles, inputs, tile_pairs, random, sampler, private, crowd)
+            tiles += 1
+            tile_pairs = 0
+        put(crowd, slot, at(crowd, slot) + load)
+        put(batch.inputs, inputs, row)
+        put(batch.noise_weight, inputs, (low + 1 - high) * sampler.negative)
+        pairs += high - low - 1
+        tile_pairs += high - low - 1
+
+        skip = center
+        if not sampler.pool:
+            skip += spare - low
+            low, high = spare, _own_noise(batch, low, high, spare, random, sampler, private)
+            random += high - low
+            spare = high
+        put(batch.start, inputs, low)
+        put(batch.skip, inputs, skip)
+        put(batch.stop, inputs, high)
+        inputs += 1
+
+    if tile_pairs:
+        _close(batch, tiles, inputs, tile_pairs, random, sampler, private, crowd)
+        tiles += 1
+    return tiles, pairs
+
+
+@inline
+def _subsample(
+    ids: Rows, start: int, stop: int, key: int, sampler: Sampler, private: Private, kept: Rows
+) -> tuple[int, int, int]:
+    """Write out the chunk's surviving ids with a window of context either side, then a break.
+
+    Return where the chunk's own begin and end, and how many there are in all.
+    """
+    position, first = start, 0
+    while first < sampler.window and position > 0 and at(ids, position - 1) != BREAK:
+        position -= 1
+        first += _survives(ids, position, key, sampler)
+
+    last = 0
+    for place in range(position, stop):
+        put(kept, last, _own_row(at(ids, place), private))
+        last += _survives(ids, place, key, sampler)
+
+    position, size = stop, last
+    while size < last + sampler.window and position > 0 and at(ids, position - 1) != BREAK:
+        put(kept, size, _own_row(at(ids, position), private))
+        size += _survives(ids, position, key, sampler)
+        position += 1
+    put(kept, size, BREAK)
+    return first, last, size
+
+
+@inline
+def _survives(ids: Rows, position: int, key: int, sampler: Sampler) -> bool:
+    entry = min(np.uint32(at(ids, position)), np.uint32(len(sampler.keep) - 1))  # breaks too
+    return bool(scramble(key + position) >> np.uint64(32) <= at(sampler.keep, entry))
+
+
+@inline
+def _own_row(row: int, private: Private) -> int:
+    return row + private.offset * (np.uint32(row) < np.uint32(private.rows))  # type: ignore[return-value]
+
+
+@inline
+def _sequence(kept: Rows, center: int) -> tuple[int, int]:
+    opening = closing = center
+    while opening > 0 and at(kept, opening - 1) != BREAK:
+        opening -= 1
+    while at(kept, closing) != BREAK:
+        closing += 1
+    return opening, closing
+
+
+@inline
+def _own_noise(
+    batch: Batch, low: int, high: int, to: int, random: int, sampler: Sampler, private: Private
+) -> int:
+    """Copy a window, and follow it with fresh noise for each pair. Return where that ends."""
+    size = high - low + (high - low - 1) * sampler.negative
+    for j in range(size):
+        if j < high - low:
+            row, weight = at(batch.targets, low + j), 1
+        else:
+            row, weight = _own_row(draw(sampler.noise, scramble(random + j)), private), -1
+        put(batch.targets, to + j, row)
+        put(batch.target_weight, to + j, weight)
+    return to + size
+
+
+@inline
+def _close(
+    batch: Batch,
+    tile: int,
+    inputs: int,
+    pairs: int,
+    random: int,
+    sampler: Sampler,
+    private: Private,
+    crowd: Reals,
+) -> int:
+    """End a tile: draw its noise pool, and spread each input's noise weight over that."""
+    first, first_noise = at(batch.first_input, tile), at(batch.first_noise, tile)
+    pool = max(int(sampler.pool * pairs / (inputs - first) + 0.5), 1) if sampler.pool else 0
+    for j in range(first_noise, first_noise + pool):
+        random += 1
+        put(batch.noise, j, _own_row(draw(sampler.noise, scramble(random)), private))
+    share = np.float32(1 / pool if pool else 0)
+    for i in range(first, inputs):
+        put(batch.noise_weight, i, at(batch.noise_weight, i) * share)
+        put(crowd, at(batch.inputs, i) & (CROWD_SLOTS - 1), 0)
+    put(batch.first_input, tile + 1, inputs)
+    put(batch.first_noise, tile + 1, first_noise + pool)
+    return random

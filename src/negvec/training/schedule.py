@@ -1,0 +1,58 @@
+"""The order of a run's chunks, and the learning rate of each."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from negvec.settings import Settings
+
+_MOST_WORDS = 1 << 15
+_MOST_WORK = 1 << 28  # multiply-adds. Compiled code is deaf to Ctrl-C, so chunks stay short.
+_MOST_PAIRS = 1 << 21
+
+
+class Chunk(NamedTuple):
+    """A stretch of the corpus's ids, as one epoch trains it."""
+
+    start: int
+    stop: int
+    key: int  # for its random numbers
+    first_rate: float
+    last_rate: float
+
+
+class Tally(NamedTuple):
+    """What training on a chunk adds up to."""
+
+    loss: float
+    pairs: int
+
+
+class Epoch(NamedTuple):
+    """One pass over the corpus: its mean loss for a true pair with its noise, and how many."""
+
+    loss: float
+    pairs: int
+
+
+class Schedule:
+    """Each epoch visits every chunk once, in a new order. The rate falls to zero across them."""
+
+    def __init__(self, length: int, settings: Settings) -> None:
+        self._length, self._settings = length, settings
+        pairs = (settings.window + 1) * (2 if settings.share_noise else 1 + settings.negative)
+        most = max(min(_MOST_WORDS, _MOST_PAIRS // pairs, _MOST_WORK // (pairs * settings.dim)), 1)
+        self.chunks = math.ceil(length / most)
+        self.chunk_size = math.ceil(length / self.chunks)
+
+    def epoch(self, number: int) -> list[Chunk]:
+        random = np.random.default_rng([self._settings.seed, number + 1])
+        key = int(random.integers(2**62))
+        done = (number + np.arange(self.chunks + 1) / self.chunks) / self._settings.epochs
+        rates = (self._settings.learning_rate * (1 - done)).tolist()
+        starts = (random.permutation(self.chunks) * self.chunk_size).tolist()
+        return [
+            Chunk(start, min(start + self.chunk_size, self._length), key, *rates[turn : turn + 2])
+            for turn, start in enumerate(starts)
+        ]

@@ -1,0 +1,143 @@
+"""The gradients against finite differences, and the compiled step against the reference."""
+
+import os
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from negvec.compiled import simd
+from negvec.compiled.jit import kernel
+from negvec.training import reference
+from negvec.training.batch import Batch
+from negvec.training.cpu import Layout, aligned_zeros
+from negvec.training.logistic import loss_and_slope
+from negvec.training.noise import alias_table
+from negvec.training.sampling import CROWD_SLOTS, Private, Sampler, keep_table, sample
+from negvec.training.step import INPUT, OUTPUT, Weights, step
+
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
+
+
+def test_the_three_gradients_match_finite_differences():
+    vectors = np.random.default_rng(0).normal(size=(7, 9))  # the center, the word, five noise words
+
+    def objective(rows):
+        def sigmoid(x):
+            return 1 / (1 + np.exp(-x))
+
+        return -np.log(sigmoid(rows[1] @ rows[0])) - np.log(sigmoid(-rows[2:] @ rows[0])).sum()
+
+    nudges = 1e-6 * np.eye(vectors.size).reshape(-1, *vectors.shape)
+    numeric = [(objective(vectors + nudge) - objective(vectors - nudge)) / 2e-6 for nudge in nudges]
+    found = reference.gradients(vectors[0], vectors[1:], np.array([1, -1, -1, -1, -1, -1]))
+    assert found.loss == pytest.approx(objective(vectors))
+    np.testing.assert_allclose(np.append(found.center, found.targets), numeric, atol=1e-7)
+
+
+@kernel
+def logistic(scores, weights):
+    for start in range(0, len(scores), simd.LANES):
+        score, weight = simd.load(scores, start, simd.ONE), simd.load(weights, start, simd.ONE)
+        loss, slope = loss_and_slope(score, weight)
+        simd.store(scores, start, loss)
+        simd.store(weights, start, slope)
+
+
+@pytest.mark.parametrize("weight", [1.0, -2.5])
+def test_loss_and_slope_are_right_far_beyond_six(weight):
+    scores = np.append(np.linspace(-20, 20, 1020), [-1e30, -500, 500, 1e30]).astype(np.float32)
+    margins = np.sign(weight) * scores.astype(float)
+    loss, slope = scores.copy(), np.full(len(scores), weight, np.float32)
+    logistic(loss, slope)
+    np.testing.assert_allclose(loss, abs(weight) * np.logaddexp(0, -margins), rtol=3e-5, atol=1e-8)
+    expected = weight * np.exp(-np.logaddexp(0, margins))
+    np.testing.assert_allclose(slope, expected, rtol=1e-5, atol=1e-8)
+
+
+def random_problem(dim, pool, words=40):
+    random, layout = np.random.default_rng(dim), Layout.of(dim)
+    rows = aligned_zeros(words, 2, layout.stride)
+    rows[:, :, :dim] = random.normal(size=(words, 2, dim)) / dim**0.25
+    pace, baseline = random.uniform([[0.5], [0]], [[2], [0.3]], (2, words)).astype(np.float32)
+    ids = np.append(np.maximum(random.integers(-3, words, 150), -1), -1).astype(np.int32)
+    noise = alias_table(np.full(words, 1 / words))
+    sampler = Sampler(keep_table(np.ones(words)), noise, 4, 3, pool, pace / 4)
+    batch, crowd = Batch.empty(200, 8000, 2000), np.zeros(CROWD_SLOTS, np.float32)
+    tiles, _ = sample(ids, 0, len(ids), 5, sampler, Private(0, 0), crowd, batch)
+    return Weights(rows, pace, baseline, 500.0), batch, tiles, layout
+
+
+@pytest.mark.parametrize("pool", [1.2, 0.0], ids=["shared", "independent"])
+@pytest.mark.parametrize("dim", [1, 15, 16, 17, 300, 400])
+def test_kernel_matches_reference(dim, pool):
+    weights, batch, tiles, layout = random_problem(dim, pool)
+    expected = weights._replace(rows=weights.rows.astype(float))
+    rates = np.linspace(0.04, 0.01, tiles, endpoint=False)
+    expected_loss = reference.step(expected, batch, rates, len(layout.strips))
+
+    loss = step(weights, batch, tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
+    assert tiles > 5
+    assert loss == pytest.approx(expected_loss, rel=1e-4)
+    np.testing.assert_allclose(weights.rows, expected.rows, atol=3e-4)
+    assert not weights.rows[:, :, dim:].any()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a sparse file")
+def test_rows_beyond_two_to_the_32_floats(tmp_path):
+    weights, batch, tiles, layout = random_problem(300, 1.2)
+    first = 2**32 // (2 * layout.stride) + 1
+
+    def far(name, array):
+        shape = (first + len(array), *array.shape[1:])
+        mapped = np.asarray(np.memmap(tmp_path / name, np.float32, "w+", shape=shape))
+        mapped[first:] = array
+        return mapped
+
+    big = Weights(*map(far, "abc", weights[:3]), weights.memory)
+    moved = {name: getattr(batch, name) + first for name in ("inputs", "targets", "noise")}
+    step(big, batch._replace(**moved), tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
+    step(weights, batch, tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
+    for side in (INPUT, OUTPUT):
+        np.testing.assert_array_equal(big.rows[first:, side], weights.rows[:, side])
+
+
+def run_for_target(name, features, *arguments):
+    environment = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    command, folder = [sys.executable, *arguments], os.path.dirname(__file__)  # noqa: PTH120
+    done = subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "lanes"),
+    [
+        ("generic", "", 8),
+        pytest.param("haswell", "+avx2,+fma", 8, marks=x86_only),
+        # negvec sees the first flag and LLVM obeys the last: AVX-512's code on any processor.
+        pytest.param("generic", "+avx512f,-avx512f,-avx", 16, marks=x86_only),
+    ],
+    ids=["generic", "avx2", "sixteen-lanes"],
+)
+def test_other_targets_match_reference(name, features, lanes):
+    script = "import test_step as t; t.test_kernel_matches_reference(17, 1.2); print(t.simd.LANES)"
+    assert int(run_for_target(name, features, "-c", script)) == lanes
+
+
+@x86_only
+def test_avx512_uses_its_full_width():
+    script = """
+import numba, test_step as t
+weights, layout = t.Weights(t.aligned_zeros(1, 2, 112), *[t.aligned_zeros(1)] * 2, 0.0), t.Layout.of(100)
+arguments = weights, t.Batch.empty(1, 1, 1), 0, 0.0, 0.0, layout.scratch(1), layout.strips
+fresh = numba.njit(_nrt=False)(t.step.py_func)
+fresh.compile(tuple(map(numba.typeof, arguments)))
+print(*fresh.inspect_asm().values())
+"""  # noqa: E501
+    assembly = run_for_target("skylake-avx512", "+avx512f", "-c", script).splitlines()
+    multiply_adds = [line for line in assembly if "vfmadd" in line and "ps" in line]
+    assert len(multiply_adds) > 30
+    assert all("zmm" in line for line in multiply_adds)
