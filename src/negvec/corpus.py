@@ -16,8 +16,7 @@ class Corpus:
 
     vocabulary: Vocabulary
     ids: NDArray[np.int32]  # mapped from disk when large
-    counts: NDArray[np.int64]  # how often each row occurs in `ids`
 
     @property
     def words(self) -> int:
-        return int(self.counts.sum())
+        return int(self.vocabulary.counts.sum())

@@ -65,7 +65,7 @@ class Settings:
         None, int, 1, 10**6, "Passes over the corpus; auto goes by the corpus's size.", "auto"
     )
     learning_rate: float = _setting(
-        0.035, float, 1e-9, 1000, "Step size at the start; it falls to zero in a straight line."
+        0.028, float, 1e-9, 1000, "Step size at the start; it falls to zero in a straight line."
     )
     threads: int = _setting(None, int, -1, 1024, "Threads to use; -1 also means all.", "all")
     seed: int = _setting(1, int, 0, 2**63 - 1, "With one thread, a seed fixes the result.")

@@ -54,7 +54,7 @@ def _rank(interner: Interner, ids: Ids, settings: Settings) -> Corpus:
     rows = np.full(interner.size, DROPPED, np.int32)
     rows[0], rows[chosen] = BREAK, np.arange(len(chosen))
     vocabulary = Vocabulary(read_keys(interner.spell(chosen)), counts[chosen])
-    return Corpus(vocabulary, ids[: translate(ids, rows)], vocabulary.counts)
+    return Corpus(vocabulary, ids[: translate(ids, rows)])
 
 
 def _in_order(

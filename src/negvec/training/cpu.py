@@ -12,7 +12,7 @@ from negvec.settings import Settings
 from negvec.training.batch import TILE, Batch, Reals
 from negvec.training.noise import alias_table
 from negvec.training.pacing import plan_pacing
-from negvec.training.sampling import CROWD_SLOTS, Private, Sampler, keep_table, sample
+from negvec.training.sampling import CROWD_SLOTS, Private, Sampler, keep_table, rate_table, sample
 from negvec.training.schedule import Chunk, Tally
 from negvec.training.step import INPUT, OUTPUT, Scratch, Strips, Weights, step
 
@@ -84,7 +84,7 @@ class CpuRunner:
             window=settings.window,
             negative=settings.negative,
             pool=pacing.pool,
-            rates=self._weights.pace * np.float32(settings.learning_rate),
+            rates=rate_table(pacing.pace * settings.learning_rate),
         )
         self._workspaces = [
             self._workspace(chunk_size, Private(pacing.hot_rows, self._size + i * pacing.hot_rows))
@@ -131,9 +131,10 @@ class CpuRunner:
         own[:] = borrowed = shared.copy()
         rates, strips = (chunk.first_rate, chunk.last_rate), self._layout.strips
         loss = step(self._weights, batch, tiles, *rates, scratch, strips)
-        # Every thread corrects the same errors in these rows, so their changes are averaged.
+        # All threads correct the same errors in these rows. Shares that added up to 2 would
+        # overshoot by as much as they mend.
         own -= borrowed
-        own /= len(self._workspaces)
+        own *= 1.6 / len(self._workspaces)
         with self._merging:
             shared += own
         return Tally(loss, pairs)

@@ -47,4 +47,6 @@ def draw(table: AliasTable, random: np.uint64) -> int:
     """The row that 64 random bits choose."""
     column = ((random >> _HALF) * np.uint64(len(table))) >> _HALF
     entry = at(table, column)
-    return signed(column if (random & _LOW) < (entry >> _HALF) else entry & _LOW)
+    # Arithmetic, because a mispredicted branch would wait out the table's cache miss.
+    own, other = signed(column), signed(entry & _LOW)
+    return other + (own - other) * ((random & _LOW) < (entry >> _HALF))

@@ -4,7 +4,7 @@ Random numbers are hashes of an epoch's key and a position, so a chunk's batch d
 the thread that makes it or on what came before.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,12 @@ CROWD_SLOTS = 1024
 class Sampler(NamedTuple):
     """The rules for making pairs."""
 
-    keep: NDArray[np.uint32]  # the largest draw that keeps a row; the last serves all later rows
+    keep: NDArray[np.uint32]  # by row, the largest 32-bit draw that keeps it
     noise: AliasTable
     window: int
     negative: int
     pool: float  # shared noise rows for each true pair of an input; 0 draws for each pair instead
-    rates: Reals  # each row's first learning rate
+    rates: Reals  # by row, at least its highest learning rate
 
 
 class Private(NamedTuple):
@@ -48,6 +48,10 @@ def keep_probability(counts: NDArray[np.int64], subsample: float) -> NDArray[np.
 def keep_table(probability: NDArray[np.float64]) -> NDArray[np.uint32]:
     thinned = np.flatnonzero(probability < 1).max(initial=-1) + 1
     return np.asarray(np.append(probability[:thinned], 1) * (2**32 - 1), np.uint32)
+
+
+def rate_table(rates: NDArray[np.float64]) -> Reals:
+    return np.append(rates[:2048], rates[2048:].max(initial=rates[:2048].max())).astype(np.float32)
 
 
 @kernel
@@ -82,7 +86,7 @@ def sample(
             radius = 1 + signed(scramble(random) % np.uint64(sampler.window))
         low, high = max(center - radius, opening), min(center + radius + 1, closing)
 
-        slot, load = row & (CROWD_SLOTS - 1), at(sampler.rates, row) * (high - low - 1)
+        slot, load = row & (CROWD_SLOTS - 1), _look_up(sampler.rates, row) * (high - low - 1)
         if tile_pairs and (full or at(crowd, slot) + load > MOST_CROWDING):
             random = _close(batch, tiles, inputs, tile_pairs, random, sampler, private, crowd)
             tiles += 1
@@ -139,8 +143,14 @@ def _subsample(
 
 @inline
 def _survives(ids: Rows, position: int, key: int, sampler: Sampler) -> bool:
-    entry = min(np.uint32(at(ids, position)), np.uint32(len(sampler.keep) - 1))  # breaks too
-    return bool(scramble(key + position) >> np.uint64(32) <= at(sampler.keep, entry))
+    random = scramble(key + position) >> np.uint64(32)
+    return bool(random <= _look_up(sampler.keep, at(ids, position)))
+
+
+@inline
+def _look_up(table: NDArray[Any], row: int) -> Any:
+    """A table is cut short to stay in cache. Its last entry serves later rows, and breaks."""
+    return at(table, min(np.uint32(row), np.uint32(len(table) - 1)))
 
 
 @inline

@@ -1,0 +1,89 @@
+"""The command that trains with each tool, from a text file to saved vectors."""
+
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+
+import negvec
+
+# Loading gensim is part of its time, as loading negvec is of ours.
+_GENSIM = """
+import json, sys
+from gensim.models import Word2Vec
+model = Word2Vec(corpus_file=sys.argv[1], sg=1, **json.loads(sys.argv[3]))
+model.wv.save_word2vec_format(sys.argv[2], binary=True)
+"""
+
+
+class Job(NamedTuple):
+    corpus: Path
+    output: Path  # without a suffix
+    settings: negvec.Settings
+
+
+def _negvec(job: Job, **changes: object) -> list[str]:
+    names = ("dim", "window", "negative", "subsample", "min_count", "epochs", "threads", "seed")
+    values = {name: getattr(job.settings, name) for name in names} | changes
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
+    command = [sys.executable, "-m", "negvec", "train", str(job.corpus)]
+    return [*command, "-o", f"{job.output}.negvec", *options]
+
+
+def _gensim(job: Job, **changes: float) -> list[str]:
+    settings = job.settings
+    arguments = {
+        "vector_size": settings.dim,
+        "window": settings.window,
+        "negative": settings.negative,
+        "sample": settings.subsample,
+        "min_count": settings.min_count,
+        "epochs": settings.epochs,
+        "workers": settings.threads,
+        "seed": settings.seed,
+    }
+    files = [str(job.corpus), f"{job.output}.bin"]
+    return [sys.executable, "-c", _GENSIM, *files, json.dumps(arguments | changes)]
+
+
+def _fasttext(job: Job) -> list[str]:
+    settings = job.settings
+    options = {
+        "input": job.corpus,
+        "output": job.output,
+        "dim": settings.dim,
+        "ws": settings.window,
+        "neg": settings.negative,
+        "t": settings.subsample,
+        "minCount": settings.min_count,
+        "epoch": settings.epochs,
+        "thread": settings.threads,
+        "seed": settings.seed,
+        "maxn": 0,  # no subwords, so the same model
+        "verbose": 0,
+    }
+    pairs = ((f"-{name}", str(value)) for name, value in options.items())
+    return ["fasttext", "skipgram", *(word for pair in pairs for word in pair)]
+
+
+COMMANDS = {
+    "negvec": _negvec,
+    "negvec-one-thread": lambda job: _negvec(job, threads=1),
+    "negvec-independent": lambda job: [*_negvec(job), "--no-share-noise"],
+    "gensim": _gensim,
+    "gensim-our-rate": lambda job: _gensim(job, alpha=job.settings.learning_rate),
+    "fasttext": _fasttext,
+}
+
+
+def load(job: Job) -> negvec.Vectors:
+    """The vectors that a command saved, commonest first."""
+    if (native := job.output.with_suffix(".negvec")).exists():
+        return negvec.Vectors.load(native)
+    from gensim.models import KeyedVectors
+
+    text = job.output.with_suffix(".vec")
+    path = text if text.exists() else job.output.with_suffix(".bin")
+    saved = KeyedVectors.load_word2vec_format(str(path), binary=path != text)
+    return negvec.Vectors(saved.index_to_key, saved.vectors)
