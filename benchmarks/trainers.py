@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-
 import negvec
 
 # Loading gensim is part of its time, as loading negvec is of ours.

@@ -37,7 +37,7 @@ def markov_sentences(words, count, seed=0):
 def test_scores_and_loss_converge_to_the_closed_form(share_noise, threads, power):
     sentences = markov_sentences(12, 8000)
     model = train(
-        sentences, window=3, epochs=60, share_noise=share_noise, threads=threads, noise_power=power
+        sentences, window=3, epochs=120, share_noise=share_noise, threads=threads, noise_power=power
     )
     pairs = exact_pairs(sentences, list(model.vectors), window=3)
     noise = model.counts**power / (model.counts**power).sum()
@@ -66,6 +66,15 @@ def test_tiny_vocabularies_with_wide_windows_stay_sensible(words, share_noise, t
     for key in model.vectors:
         assert all(other[0] == key[0] for other, _ in model.vectors.similar(key, words)[:-1])
     # Within a topic P(t|c) = 2 P_noise(t), so σ = 2 / (2 + K); across topics it is 0.
+    assert model.probability("a0", "a0") == pytest.approx(2 / 22, abs=0.03)
+    assert model.probability("a0", "b0") < 0.01
+
+
+@pytest.mark.parametrize("threads", [2, 8])
+@pytest.mark.parametrize("epochs", [1, 30], ids=["short", "long enough for private rows"])
+def test_many_threads_agree_on_a_tiny_vocabulary(threads, epochs):
+    sentences = topic_sentences(count=3000, topics=2, words=2, length=100)
+    model = train(sentences, window=10, negative=20, threads=threads, epochs=epochs)
     assert model.probability("a0", "a0") == pytest.approx(2 / 22, abs=0.03)
     assert model.probability("a0", "b0") < 0.01
 

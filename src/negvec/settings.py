@@ -92,9 +92,8 @@ class Settings:
 
     def for_corpus(self, words: int) -> Self:
         """Replace each "auto" by its value for a corpus of this size (see docs/training.md)."""
-        shortfall = math.sqrt(10_000_000 / words)
-        negative = min(max(round(5 * math.sqrt(shortfall)), 3), 15)
-        epochs = min(max(round(5 * shortfall), 5), 50)
+        effort = round(5 * (16_000_000 / words) ** 0.25)
+        negative, epochs = min(max(effort, 3), 15), min(max(effort, 5), 50)
         return dataclasses.replace(
             self, negative=self.negative or negative, epochs=self.epochs or epochs
         )

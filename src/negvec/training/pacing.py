@@ -14,9 +14,6 @@ from negvec.settings import Settings
 from negvec.training.batch import TILE
 from negvec.training.noise import noise_distribution
 from negvec.training.sampling import keep_probability
-import os
-
-X = lambda n, d: float(os.environ.get(n, d))
 
 ByRow = NDArray[np.float64]
 
@@ -40,10 +37,10 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     visits = np.maximum(counts * keep, 1) * settings.epochs
     share = visits / visits.sum()
     pairs = _pairs_per_word(corpus, settings.window)
-    pool = X("POOL", 1.4) * math.sqrt(negative / 5) if settings.share_noise else 0.0
+    pool = 1.4 * math.sqrt(negative / 5) if settings.share_noise else 0.0
 
     # Rare words get few steps, so theirs are longer.
-    pace = np.minimum((5000 / visits) ** X("PE", 0.25), X("HI", 2.5))
+    pace = np.minimum((5000 / visits) ** 0.25, 2.5)
     # A step's variance grows with its pairs and with the weight of each noise row.
     variance = pairs * (negative / pool if pool else 1)
     pace *= min(math.sqrt(22 / variance), 1)
@@ -56,8 +53,8 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     memory = min(0.25 / drift, 32) * TILE * pairs * negative
     # A little under the σ of a pair that met by chance, since scores scatter below that.
     baseline = 0.85 * share / (share + negative * noise)
-    # A copy pays if threads would often collide on the row, and is safe if each sees it often.
-    hot = (share > 1e-3) & (visits > 2000 * settings.threads) & (settings.threads > 1)
+    # Copies pay where threads would often collide, and settle only over dozens of merges.
+    hot = (share > 1e-3) & (1 < settings.threads < visits.sum() / 1e6)
     return Pacing(keep, noise, pace, baseline, memory, pool, int(np.argmin(np.append(hot, False))))
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,9 +21,10 @@ from negvec.training.schedule import Epoch, Schedule, Tally
 class Trainer:
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         _require_neighbors(corpus, settings)
-        self._words, self._settings = corpus.words, settings
-        self._schedule = Schedule(len(corpus.ids), settings)
-        self.runner = CpuRunner(corpus, settings, self._schedule.chunk_size)
+        self._words, self._schedule = corpus.words, Schedule(len(corpus.ids), settings)
+        # A thread with no chunk would still be given a share of the hot rows' changes.
+        self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
+        self.runner = CpuRunner(corpus, self._settings, self._schedule.chunk_size)
         _initialize(self.runner.matrices()[0], settings.seed)
 
     def run(self) -> Generator[Epoch, None, None]:
@@ -52,8 +54,7 @@ class Trainer:
                 tallies.append(self.runner.train(thread, chunk))
 
         try:
-            threads = min(self._settings.threads, len(plan))
-            running = {pool.submit(work, thread) for thread in range(threads)}
+            running = {pool.submit(work, thread) for thread in range(self._settings.threads)}
             while running:
                 finished, running = wait(running, 0.2, FIRST_EXCEPTION)
                 for future in finished:
