@@ -87,7 +87,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
 
-    settings = negvec.Settings(**{name: getattr(options, name) for name in shared})
+    settings = negvec.Settings(subsample=1e-3, **{name: getattr(options, name) for name in shared})
     rounds = {"negvec": options.rounds}
     for tool, _, most in (peer.partition(":") for peer in options.peers):
         if tool not in trainers.COMMANDS:

@@ -68,6 +68,7 @@ def test_integer_keys_are_found_and_control_characters_stay_text(tmp_path):
         ("train corpus.txt -o missing/out", "Cannot write"),
         ("train corpus.txt -o .", "folder"),
         ("train corpus.txt -o corpus.txt", "also an input"),
+        ("train model.negvec -o corpus.txt", "does not hold vectors"),
         ("train corpus.txt missing.txt -o out", "missing.txt"),
         ("train corpus.txt -o out --window 0", "window is 0"),
         ("train corpus.txt -o out --epochs lots", "'auto'"),
@@ -81,6 +82,15 @@ def test_mistakes_get_one_line_before_any_work(tmp_path, text_file, saved, argum
     (line,) = run(*arguments.split(), status=1, cwd=tmp_path).stderr.splitlines()
     assert message in line
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_piped_input_is_not_overwritten_but_old_vectors_are(tmp_path, text_file, saved):
+    (tmp_path / "numbers.txt").write_text("1 2\n" * 10)
+    with (tmp_path / "numbers.txt").open() as piped:
+        done = run("train", "-", "-o", tmp_path / "numbers.txt", stdin=piped, status=1)
+    assert "also an input" in done.stderr
+    run("train", text_file, "-o", saved, *QUICK, "--seed", 9)
+    assert negvec.Model.load(saved).settings.seed == 9
 
 
 @posix_only

@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import os
 import sys
 
 import numpy as np
@@ -96,6 +97,15 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_only_abandoned_drafts_are_cleared(tmp_path):
+    (tmp_path / ".negvec-draft-killed").mkdir()
+    os.utime(tmp_path / ".negvec-draft-killed", (0, 0))
+    with files.writing(tmp_path / "file") as file:
+        files.check_writable(tmp_path / "file")
+        file.write(b"whole")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and links")

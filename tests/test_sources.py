@@ -29,7 +29,7 @@ def sequences(corpus):
 def assert_encodes(corpus, expected):
     assert sequences(corpus) == [words for words in expected if words]
     counts = Counter(word for words in expected for word in words).most_common()
-    assert list(zip(corpus.vocabulary.keys, corpus.counts, strict=True)) == counts
+    assert list(zip(corpus.vocabulary.keys, corpus.vocabulary.counts, strict=True)) == counts
 
 
 SPACES = [chr(code) for code in range(sys.maxunicode) if chr(code).isspace()]
@@ -70,6 +70,11 @@ def test_rare_words_are_dropped_and_empty_tokens_are_not_words():
     assert sequences(read([["a", "rare", "", "a"], ["", "a"]], min_count=2)) == [["a", "a"], ["a"]]
 
 
+def test_byte_order_marks_between_joined_files_are_dropped(tmp_path):
+    (tmp_path / "joined").write_bytes("a b\r\n".encode("utf-8-sig") * 2)
+    assert sequences(read(tmp_path / "joined")) == [["a", "b"]] * 2
+
+
 def test_any_iterable_is_read_once():
     lines = ["a b", "c a"]
     for source in (map(str.split, lines), (iter(line.split()) for line in lines)):
@@ -82,6 +87,8 @@ def test_files_and_folders_never_run_together(tmp_path):
     (tmp_path / "a.txt").write_text("a b")
     (tmp_path / "inner/b.txt.GZ").write_bytes(gzip.compress(b"c d"))
     (tmp_path / ".DS_Store").write_bytes(b"\0\xff")
+    if sys.platform != "win32":
+        (tmp_path / "latest").symlink_to("inner")
     paths = [tmp_path / "a.txt", tmp_path / "inner"]
     for source in (tmp_path, paths, [str(path) for path in paths], iter(paths)):
         assert sequences(read(source)) == [["a", "b"], ["c", "d"]]
@@ -98,6 +105,9 @@ def test_files_and_folders_never_run_together(tmp_path):
         ([["a\udcff"]], "not valid Unicode"),
         ("no such file.txt", "no such file.txt"),
         (7, "int"),
+        ("", "no file or folder named"),
+        ([__file__, ["a"]], "no file or folder named"),
+        ([{"id": 1, "text": "a b"}], "not a list of tokens"),
     ],
 )
 def test_wrong_kinds_of_input_are_named(source, message):
@@ -112,12 +122,13 @@ def test_wrong_kinds_of_input_are_named(source, message):
         ("a.txt", "one two".encode("utf-16"), "line 1"),
         ("a.txt", "one two".encode("utf-16-le"), "line 1: .*UTF-16"),
         ("a.txt", "one\n中".encode()[:-1], "line 2"),
+        ("a.txt", b"one\rtwo\r\xe9 ", "line 3"),
         ("a.txt", b"", "no words"),
         ("a.txt", b"x" * (text.LONGEST_TOKEN + 1), "without whitespace"),
         ("a.gz", gzip.compress(b"one two")[:-5], r"Cannot read .*a\.gz"),
         ("a.xz", b"one two " * 10, r"Cannot read .*a\.xz"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_unreadable_files_are_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

@@ -7,7 +7,9 @@ import pytest
 from conftest import topic_sentences, train
 
 import negvec
+from negvec import sources
 from negvec.settings import usable_cores
+from negvec.training.pacing import plan_pacing
 
 
 def exact_pairs(sentences, keys, window):
@@ -153,6 +155,28 @@ def test_auto_values_are_printed_and_kept(capsys):
     assert printed.out == ""
 
 
+def test_a_toy_corpus_is_trained_by_default():
+    sentences = ["the cat sat on the mat".split(), "the dog sat on the log".split()]  # noqa: SIM905
+    history = negvec.train(sentences, dim=16, min_count=1, quiet=True).history
+    assert min(epoch.pairs for epoch in history) >= 20
+    assert history[-1].loss < 0.6 * history[0].loss
+
+
+def test_divergence_is_caught_in_the_epoch_it_happens():
+    seen = []
+    with pytest.raises(negvec.DivergenceError, match="learning_rate"):
+        train(topic_sentences(words=2000), learning_rate=5, epochs=9, callback=seen.append)
+    assert len(seen) < 3
+
+
+def test_pacing_does_not_depend_on_the_order_of_the_corpus():
+    titles, text = [["title"]] * 600_000, [list(range(100))] * 6000
+    settings = negvec.Settings(window=30).for_corpus(10**6)
+    orders = (sources.read(order, settings) for order in (titles + text, text + titles))
+    first, second = (np.sort(plan_pacing(corpus, settings).pace) for corpus in orders)
+    np.testing.assert_allclose(first, second, rtol=0.1)
+
+
 def test_auto_values_for_large_corpora():
     assert negvec.Settings().for_corpus(16_000_000).epochs == 5
     assert 2 <= negvec.Settings().for_corpus(10**9).negative <= 5
@@ -189,6 +213,7 @@ def test_a_run_with_no_updates_never_succeeds(source, settings, cause):
         {"threads": -2},
         {"share_noise": "no"},
         {"windw": 3},
+        {"callback": [print]},
     ],
     ids=str,
 )

@@ -71,6 +71,10 @@ def test_bad_queries_and_bad_vectors_are_named():
             vectors.similar(typed)
     with pytest.raises(negvec.SettingError, match="k is 0"):
         vectors.similar("king", k=0)
+    with pytest.raises(negvec.InputError, match="not a key"):
+        vectors.similar(["king", "queen"])
+    with pytest.raises(negvec.InputError, match="use analogy"):
+        vectors.analogy_many(["man", "king", "woman"])
     with pytest.raises(negvec.InputError, match="one row for each key"):
         Vectors(["a"], np.eye(2))
     with pytest.raises(negvec.InputError, match="'a' is given 2 times"):
@@ -138,6 +142,12 @@ def test_bad_test_sets_are_named(tmp_path, content, message):
     (tmp_path / "set").write_bytes(content)
     with pytest.raises(negvec.InputError, match=message):
         questions.read(tmp_path / "set")
+
+
+def test_a_skipped_first_line_is_reported(tmp_path, capsys):
+    (tmp_path / "set").write_text("king\tqueen\tN/A\na\tb\t1\n")
+    assert len(questions.read(tmp_path / "set").pairs) == 1
+    assert "line 1: skipped" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("content", ["x y 1\nx z 2\n", "x y z w\n"])

@@ -36,4 +36,4 @@ class UnknownKeyError(NegvecError, KeyError):
 
 
 class DivergenceError(NegvecError):
-    """Training made the vectors worse than untrained ones."""
+    """An epoch's loss was well above an untrained model's."""

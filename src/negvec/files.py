@@ -1,14 +1,14 @@
 """Opening local files, and replacing them safely."""
 
-import glob
 import importlib
 import lzma
 import os
 import shutil
 import tempfile
+import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,23 +18,35 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_INPUT = Path("-")
 
+_DRAFT = ".negvec-draft-"
+_ABANDONED_SECONDS = 24 * 3600  # a draft this old was left by a killed process
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
-def expand(paths: Iterable[Path]) -> list[Path]:
-    """The files among these paths and, in order of name, the unhidden ones below the folders."""
+def expand(names: Iterable[PathLike]) -> list[Path]:
+    """The files among these and, in order of name, the unhidden ones below the folders."""
     found = []
-    for path in paths:
-        if os.path.isdir(path):  # noqa: PTH112 (unlike pathlib's, these never raise)
-            try:
-                found += expand(sorted(p for p in path.iterdir() if not p.name.startswith(".")))
-            except OSError as error:
-                raise InputError(f"Cannot read {path}: {_reason(error)}.") from error
-        elif path == STANDARD_INPUT or os.path.exists(path):  # noqa: PTH110
-            found.append(path)
-        else:
-            raise InputError(f"There is no file or folder named {str(path)!r:.200}.")
+    for name in names:
+        # Unlike pathlib, os.path never raises and does not take "" for the current folder.
+        if not isinstance(name, str | os.PathLike) or not (
+            os.fspath(name) == "-" or os.path.exists(name)  # noqa: PTH110
+        ):
+            raise InputError(f"There is no file or folder named {str(name)!r:.200}.")
+        try:
+            found += _below(Path(name), set())
+        except OSError as error:
+            raise InputError(f"Cannot read {error.filename}: {_reason(error)}.") from error
     return found
+
+
+def _below(path: Path, seen: set[Path]) -> list[Path]:
+    if (real := path.resolve()) in seen:  # a link to something already listed
+        return []
+    seen.add(real)
+    if not path.is_dir():
+        return [path]
+    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    return [file for child in children for file in _below(child, seen)]
 
 
 def is_compressed(path: Path) -> bool:
@@ -94,10 +106,11 @@ def _draft_beside(path: Path) -> Iterator[tuple[Path, Path]]:
         target = path.resolve()
         if target.exists() and not target.is_file():
             raise NegvecError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-        prefix = f".{target.name[:64]}.negvec-draft-"
-        for leftover in target.parent.glob(f"{glob.escape(prefix)}*"):  # of a killed process
-            shutil.rmtree(leftover, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+        for leftover in target.parent.glob(f"{_DRAFT}*"):
+            with suppress(OSError):
+                if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(leftover)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=target.parent) as folder:
             yield Path(folder, path.name), target
     except OSError as error:
         raise NegvecError(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 _quiet = ContextVar("quiet", default=False)
 
 
@@ -28,4 +29,4 @@ def silenced(quiet: bool) -> Iterator[None]:
 
 def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)

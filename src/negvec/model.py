@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec import files, native
-from negvec.errors import NegvecError
+from negvec.errors import NegvecError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Settings
 from negvec.training.schedule import Epoch
@@ -84,6 +84,8 @@ def train(
     of the model so far. `quiet` turns off the progress on standard error.
     """
     chosen = Settings.named(settings)
+    if not (callback is None or callable(callback)):
+        raise SettingError(f"callback is {callback!r:.60}, but must be one function.")
 
     from negvec import sources  # these load Numba, which queries have no use for
     from negvec.training.trainer import Trainer

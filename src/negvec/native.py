@@ -44,12 +44,17 @@ def write(path: Path, contents: Contents) -> None:
             raise OSError(str(error)) from error
 
 
+def is_native(start: bytes) -> bool:
+    """Whether a file that starts with these bytes looks like safetensors."""
+    return start[7:9] == b"\0{"
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Contents]:
     """Map a file's tensors, read-only. Whatever its reader finds missing or amiss is damage."""
     with files.reading(path) as file:
         start = file.read(9)
-        if start[8:] != b"{":
+        if not is_native(start):
             raise InputError(
                 f"{path} is not a native negvec file. Make one with `negvec train -o NAME.negvec`."
             )

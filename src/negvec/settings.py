@@ -58,7 +58,7 @@ class Settings:
         True, bool, 0, 1, "Let neighboring words share noise words, which is several times faster."
     )
     subsample: float = _setting(
-        1e-3, float, 0, 1, "Thin out words above this share of the corpus; 0 keeps them all."
+        None, float, 0, 1, "Thin out words above this share of the corpus; 0 keeps all.", "auto"
     )
     min_count: int = _setting(5, int, 1, 10**12, "Ignore words seen fewer times than this.")
     epochs: int = _setting(
@@ -93,10 +93,13 @@ class Settings:
     def for_corpus(self, words: int) -> Self:
         """Replace each "auto" by its value for a corpus of this size (see docs/training.md)."""
         effort = round(5 * (16_000_000 / words) ** 0.25)
-        negative, epochs = min(max(effort, 3), 15), min(max(effort, 5), 50)
-        return dataclasses.replace(
-            self, negative=self.negative or negative, epochs=self.epochs or epochs
-        )
+        auto: dict[str, Any] = {
+            "negative": min(max(effort, 3), 15),
+            "epochs": min(max(effort, 5), 50),
+            "subsample": min(max(round(10 / words, 3), 1e-3), 1),  # or a toy corpus would vanish
+        }
+        missing = {name: value for name, value in auto.items() if getattr(self, name) is None}
+        return dataclasses.replace(self, **missing)
 
 
 RULES: dict[str, Rule] = {

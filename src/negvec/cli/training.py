@@ -2,14 +2,18 @@
 
 import dataclasses
 import inspect
+import os
+import shutil
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import negvec
-from negvec import files
+from negvec import files, native
 from negvec.cli.output import show
 from negvec.messages import say, silenced
 from negvec.settings import RULES
@@ -37,14 +41,17 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _number_or_word(text: str) -> int | str:
-    return int(text) if text.removeprefix("-").isdecimal() else text
+def _number_or_word(text: str) -> float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
 
 
 @_with_settings
 def train(
     inputs: Annotated[
-        list[Path], typer.Argument(help="Text files or folders; - is standard input.")
+        list[str], typer.Argument(help="Text files or folders; - is standard input.")
     ],
     output: Annotated[
         Path,
@@ -59,15 +66,30 @@ def train(
     **settings: Any,
 ) -> None:
     """Train on UTF-8 text: words between whitespace, a sentence or document on each line."""
-    files.check_writable(output)
     paths = files.expand(inputs)
-    if output.exists() and any(path.exists() and path.samefile(output) for path in paths):
-        raise negvec.InputError(f"{output} is also an input, and would be lost. Choose another -o.")
+    _check_output(output, paths)
     with silenced(quiet):
         model = negvec.train(paths, **settings)
         is_export = files.format_suffix(output) in word2vec.SUFFIXES
         (model.vectors if is_export else model).save(output)
         say(f"Saved {output}")
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    """Refuse, before any work, a path that cannot be written or a corpus that would be lost."""
+    files.check_writable(output)
+    if not output.exists() or not output.stat().st_size:
+        return
+    for path in inputs:
+        given = os.fstat(sys.stdin.fileno()) if path == files.STANDARD_INPUT else path.stat()
+        if os.path.samestat(given, output.stat()):
+            raise negvec.InputError(f"{output} is also an input. Choose another -o.")
+    with files.reading(output) as file:
+        start = file.read(64)
+    if not (native.is_native(start) or word2vec.HEADER.match(start)):
+        raise negvec.InputError(
+            f"{output} exists and does not hold vectors. Choose another -o, or delete it first."
+        )
 
 
 def demo() -> None:
@@ -80,8 +102,9 @@ def demo() -> None:
     neighbors = vectors.similar_many(words, k=6)
     rows = [", ".join(str(key) for key, _ in found) for found in neighbors]
     show(None, [("word", "nearest words"), *zip(words, rows, strict=True)], as_json=False)
+    command = "negvec" if shutil.which("negvec") else f"{sys.executable} -m negvec"
     print(
         "\nNow try your own text, with spaces between its words:\n"
-        "  negvec train corpus.txt -o corpus.negvec\n"
-        "  negvec similar corpus.negvec WORD"
+        f"  {command} train corpus.txt -o corpus.negvec\n"
+        f"  {command} similar corpus.negvec WORD"
     )

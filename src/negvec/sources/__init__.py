@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from negvec.corpus import Corpus
@@ -16,7 +15,7 @@ from negvec.sources.encoding import encode
 def read(source: Any, settings: Settings) -> Corpus:
     """Encode a path, several paths, or an iterable of token lists."""
     if isinstance(source, str | os.PathLike):
-        source = [Path(source)]
+        return encode(text.blocks([source]), text.CLASSES, settings)
     if not isinstance(source, Iterable):
         raise InputError(
             f"Cannot train on a {type(source).__name__}. Give a path, or lists of tokens."
@@ -25,7 +24,7 @@ def read(source: Any, settings: Settings) -> Corpus:
     first = list(itertools.islice(items, 1))
     items = itertools.chain(first, items)
     if first and _is_path(first[0]):
-        return encode(text.blocks(map(Path, items)), text.CLASSES, settings)
+        return encode(text.blocks(items), text.CLASSES, settings)
     return encode(token_lists.blocks(items), token_lists.CLASSES, settings)
 
 

@@ -47,7 +47,8 @@ def _rank(interner: Interner, ids: Ids, settings: Settings) -> Corpus:
     if not len(chosen):
         raise InputError(
             f"No word occurs min_count={settings.min_count} times: the highest count was "
-            f"{counts.max()}. Lower min_count, or give more text."
+            f"{counts.max()}. Check that words have spaces between them, lower min_count, "
+            "or give more text."
         )
     chosen = chosen[np.argsort(-counts[chosen], kind="stable")]
 

@@ -1,6 +1,6 @@
 """Sequences that are already tokenized, in Python."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from negvec.errors import InputError
@@ -28,10 +28,11 @@ def blocks(sequences: Iterable[Any]) -> Iterator[bytes]:
 
 
 def _as_list(sequence: Any, number: int) -> list[Any]:
-    if isinstance(sequence, str | bytes) or not isinstance(sequence, Iterable):
-        unless = ", nor the path of a file that exists" if number == 1 else ""
+    if isinstance(sequence, str | bytes | Mapping) or not isinstance(sequence, Iterable):
+        could_be_path = number == 1 and isinstance(sequence, str)
+        unless = ", nor the path of a file that exists" if could_be_path else ""
         raise InputError(
             f"Sequence {number:,} is {sequence!r:.60}, which is not a list of tokens{unless}. "
-            "Split each text first: negvec.train(text.split() for text in texts)."
+            "To train on texts, split each one: negvec.train(text.split() for text in texts)."
         )
     return list(sequence)

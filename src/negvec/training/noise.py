@@ -49,4 +49,4 @@ def draw(table: AliasTable, random: np.uint64) -> int:
     entry = at(table, column)
     # Arithmetic, because a mispredicted branch would wait out the table's cache miss.
     own, other = signed(column), signed(entry & _LOW)
-    return other + (own - other) * ((random & _LOW) < (entry >> _HALF))
+    return int(other + (own - other) * ((random & _LOW) < (entry >> _HALF)))

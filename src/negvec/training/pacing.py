@@ -59,7 +59,8 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
 
 
 def _pairs_per_word(corpus: Corpus, window: int) -> float:
-    """An estimate from the first million ids: short sequences cut windows short."""
-    breaks = np.flatnonzero(np.append(corpus.ids[:1_000_000], BREAK) == BREAK)
-    lengths = np.diff(breaks, prepend=-1) - 1
+    """An estimate from 64 stretches of the corpus: short sequences cut windows short."""
+    stretches = [np.append(part[:16_384], BREAK) for part in np.array_split(corpus.ids, 64)]
+    ids = corpus.ids if len(corpus.ids) < 64 * 16_384 else np.concatenate(stretches)
+    lengths = np.diff(np.flatnonzero(ids == BREAK), prepend=-1) - 1
     return max(float(lengths @ np.minimum(lengths - 1, window + 1) / max(lengths.sum(), 1)), 1)

@@ -29,7 +29,7 @@ class Trainer:
 
     def run(self) -> Generator[Epoch, None, None]:
         """Train, pausing after each epoch to give its result."""
-        epochs, results = self._settings.epochs, []
+        epochs = self._settings.epochs
         self.runner.compile()
         with (
             ThreadPoolExecutor(self._settings.threads) as pool,
@@ -37,12 +37,12 @@ class Trainer:
         ):
             for epoch in range(epochs):
                 start = time.perf_counter()
-                results.append(result := self._epoch(epoch, pool, show))
+                result = self._epoch(epoch, pool, show)
+                self._check(result)
                 if (epoch + 1) % math.ceil(epochs / 10) == 0 or epoch + 1 == epochs:
                     pace = speed(self._words, time.perf_counter() - start)
                     say(f"Epoch {epoch + 1}/{epochs}: loss {result.loss:.4f}, {pace}")
                 yield result
-        self._check(results)
 
     def _epoch(self, epoch: int, pool: Executor, show: Show) -> Epoch:
         plan = self._schedule.epoch(epoch)
@@ -65,17 +65,17 @@ class Trainer:
             plan.clear()  # after Ctrl-C or an error, threads stop with their current chunk
         return _mean(tallies)
 
-    def _check(self, results: list[Epoch]) -> None:
+    def _check(self, epoch: Epoch) -> None:
         settings = self._settings
-        if not any(result.pairs for result in results):
+        if not epoch.pairs:
             raise InputError(
-                f"Nothing was trained: subsample={settings.subsample} discarded every pair of "
+                f"An epoch trained nothing: subsample={settings.subsample} discarded every pair of "
                 "neighbors. Set subsample to 0, or give more text."
             )
         untrained = (1 + settings.negative) * math.log(2)
-        if not results[-1].loss < 1.5 * untrained:
+        if not epoch.loss < 1.2 * untrained:
             raise DivergenceError(
-                f"Training diverged: the loss went from {untrained:.2f} to {results[-1].loss:.3g}. "
+                f"Training diverged: the loss rose from {untrained:.3g} to {epoch.loss:.3g}. "
                 f"Lower learning_rate from {settings.learning_rate}."
             )
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from negvec.errors import InputError
 from negvec.files import PathLike
 from negvec.vectors import questions, search
 from negvec.vectors.mapping import COUNT, Vectors
@@ -31,6 +32,8 @@ class Score(NamedTuple):
 
 def evaluate(vectors: Vectors, path: PathLike, *, limit: int = ANALOGY_LIMIT) -> Score:
     """Score a test set, ignoring case. Analogies use only the first `limit` keys, the commonest."""
+    if not isinstance(vectors, Vectors):
+        raise InputError(f"Cannot evaluate a {type(vectors).__name__}. Give it `model.vectors`.")
     analogies, pairs = questions.read(Path(path))
     if pairs:
         return _correlation(vectors, pairs)

@@ -1,7 +1,7 @@
 """Vectors by key, and the questions one can ask of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -57,6 +57,8 @@ class Vectors(Mapping[Key, Matrix]):
 
     def row(self, key: Key) -> int:
         """The key's row in `matrix`."""
+        if not isinstance(key, Hashable):
+            raise InputError(f"{key!r:.60} is not a key. Give one string or integer.")
         if key not in self:
             raise UnknownKeyError(key, self._keys)
         return self._rows[key]
@@ -99,7 +101,10 @@ class Vectors(Mapping[Key, Matrix]):
         self, questions: Iterable[tuple[Key, Key, Key]], k: int = 10
     ) -> list[Neighbors]:
         """`analogy` for each question, in one pass."""
-        return self._ask([list(question) for question in questions], [-1, 1, 1], k)
+        triples = list(questions)
+        if any(isinstance(triple, str) or len(triple) != 3 for triple in triples):
+            raise InputError("analogy_many takes a list of (a, b, c). For one, use analogy.")
+        return self._ask([list(triple) for triple in triples], [-1, 1, 1], k)
 
     def _ask(self, questions: list[list[Key]], signs: list[int], k: int) -> list[Neighbors]:
         k = COUNT.check("k", k)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from negvec import files
 from negvec.errors import InputError
+from negvec.messages import say
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _SEPARATORS = "\t;,| "
@@ -34,7 +35,8 @@ def read(path: Path) -> Questions:
     forms = {3: "two words and a score", 4: "the four words of an analogy"}
     if not fits:
         raise InputError(
-            f"{path} is not a test set: lines must hold {' or '.join(forms.values())}."
+            f"{path} is not a test set: lines must hold {' or '.join(forms.values())}, "
+            "and no other column."
         )
 
     rows = []
@@ -46,6 +48,8 @@ def read(path: Path) -> Questions:
                 f"{path}, line {number:,}: expected {forms[size]}, but found {line!r:.80}. "
                 "Mend the line, or start it with #."
             )
+        else:
+            say(f"{path}, line {number:,}: skipped as a title or header: {line!r:.80}")
     return Questions(rows, []) if size == 4 else Questions([], rows)  # type: ignore[arg-type]
 
 
@@ -64,6 +68,8 @@ def _lines(path: Path) -> dict[int, str]:
 
 def _parse(line: str, separator: str) -> tuple[str | float, ...]:
     """A pair, an analogy, or nothing."""
+    if separator == " ":
+        line = " ".join(line.split())  # any whitespace
     cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
     fields = [cell.strip() for cell in cells if cell.strip()]
     numeric = [bool(_NUMBER.fullmatch(field)) for field in fields]

@@ -1,5 +1,6 @@
 """Writing word2vec.c's text and binary formats."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from negvec.vectors.search import Matrix
 from negvec.vocabulary import Key
 
 SUFFIXES = (".txt", ".vec", ".bin")
+HEADER = re.compile(rb"\d+ \d+\r?\n")
 
 
 def write(path: Path, keys: Sequence[Key], matrix: Matrix) -> None:
