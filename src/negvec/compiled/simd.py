@@ -8,6 +8,7 @@ How many vectors a value holds must be known when compiling. Numba specializes o
 a tuple, so a `Width` is a tuple of that length.
 """
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -182,13 +183,13 @@ def products(_: Any, left: Any, right: Any) -> Any:
     """One vector whose lanes add up to the dot product."""
 
     def emit(call: _Call) -> list[Any]:
-        chains: list[Any] = []  # two, so that one multiply-add need not wait for the last
+        chains: list[Any] = []  # several, so that one multiply-add need not wait for the last
         for x, y in zip(call.vectors(0), call.vectors(1), strict=True):
-            started = len(chains) == 2
-            chains.append(
-                call.multiply_add(x, y, chains.pop(0)) if started else call.builder.fmul(x, y)
-            )
-        return [call.builder.fadd(*chains)] if len(chains) == 2 else chains
+            if len(chains) > left.count // 4:
+                chains.append(call.multiply_add(x, y, chains.pop(0)))
+            else:
+                chains.append(call.builder.fmul(x, y))
+        return [functools.reduce(call.builder.fadd, chains)]
 
     return _FloatsType(1)(left, right), _emitter(emit)
 
