@@ -12,10 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+from negvec.reading import read
 from train import measure
 
 import negvec
-from negvec import sources
 from negvec.compiled import simd
 from negvec.compiled.jit import kernel
 from negvec.training.batch import Reals
@@ -48,7 +48,7 @@ def main() -> None:
 
     command = [sys.executable, "-m", "negvec"]
     settings = negvec.Settings(negative=5, subsample=1e-3, epochs=1, threads=2)
-    corpus, values = sources.read(options.corpus, settings), aligned_zeros(len(CHAINS) * simd.LANES)
+    corpus, values = read(options.corpus, settings)[0], aligned_zeros(len(CHAINS) * simd.LANES)
     found = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         model, tiny = Path(folder, "model.negvec"), Path(folder, "tiny.txt")
@@ -62,9 +62,7 @@ def main() -> None:
             found["train on a tiny file, whole process, s"].append(warm)
             query = [*command, "similar", str(model), str(corpus.vocabulary.keys[0])]
             found["similar, whole process, s"].append(measure(query)[0])
-            found["read, count and encode, s"].append(
-                seconds(sources.read, options.corpus, settings)
-            )
+            found["read, count and encode, s"].append(seconds(read, options.corpus, settings))
 
             trainer, epochs = Trainer(corpus, settings), []
             taken = seconds(epochs.extend, trainer.run())

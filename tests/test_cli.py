@@ -37,6 +37,7 @@ def test_train_gives_what_the_api_gives(tmp_path, text_file):
     assert (loaded.settings.noise_power, loaded.settings.share_noise) == (-0.5, False)
     assert loaded.vectors == negvec.train(text_file, **vars(loaded.settings)).vectors
     assert done.stdout == ""
+    assert "Tokenizer whitespace: " in done.stderr
     assert "Epoch 2/2" in done.stderr
     assert "\x1b" not in done.stderr
 
@@ -44,6 +45,15 @@ def test_train_gives_what_the_api_gives(tmp_path, text_file):
 def test_the_suffix_chooses_the_format(tmp_path, text_file):
     assert run("train", text_file, "-o", tmp_path / "out.vec", "-q", *QUICK).stderr == ""
     assert (tmp_path / "out.vec").read_text().startswith("32 16\n")
+
+
+def test_raw_chinese_to_neighbors(tmp_path):
+    (tmp_path / "raw").write_bytes(("我们使用负采样训练Word2Vec模型。\n" * 50).encode("gb18030"))
+    (tmp_path / "terms").write_bytes("负采样 5 n\r\n\r\n".encode("utf-8-sig"))
+    options = ["--encoding", "gb18030", "--dictionary", "terms", *QUICK]
+    run("train", "raw", "-o", "out", *options, cwd=tmp_path)
+    found = json.loads(run("similar", tmp_path / "out", "WORD2VEC", "--json").stdout)
+    assert {row["key"] for row in found} == {"我们", "使用", "负采样", "训练", "模型"}
 
 
 def test_queries(tmp_path, saved, model):

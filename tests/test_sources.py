@@ -11,13 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import negvec
-from negvec import sources
 from negvec.corpus import BREAK
-from negvec.sources import encoding, text, token_lists
+from negvec.sources import decoding, encoding, reading, token_lists
 
 
 def read(source, min_count=1, threads=2):
-    return sources.read(source, negvec.Settings(min_count=min_count, threads=threads))
+    return reading.read(source, negvec.Settings(min_count=min_count, threads=threads))[0]
 
 
 def sequences(corpus):
@@ -44,8 +43,9 @@ def test_text_splits_as_python_does_wherever_blocks_end(tmp_path_factory, pieces
     content, path = "x" + "".join(pieces), tmp_path_factory.getbasetemp() / "split.txt"
     path.write_bytes(content.encode("utf-8-sig"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK_BYTES", block)
-        assert_encodes(read(path), [line.split() for line in io.StringIO(content, newline=None)])
+        patch.setattr(decoding, "BLOCK_BYTES", block)
+        corpus = read(negvec.Text(path, tokenizer="whitespace"))
+        assert_encodes(corpus, [line.split() for line in io.StringIO(content, newline=None)])
 
 
 @settings(deadline=None, derandomize=True)
@@ -68,6 +68,12 @@ def test_many_distinct_tokens_and_a_corpus_on_disk(monkeypatch, threads):
 
 def test_rare_words_are_dropped_and_empty_tokens_are_not_words():
     assert sequences(read([["a", "rare", "", "a"], ["", "a"]], min_count=2)) == [["a", "a"], ["a"]]
+
+
+def test_max_vocab_keeps_exactly_the_commonest():
+    settings = negvec.Settings(min_count=1, max_vocab=2)
+    corpus, _ = reading.read([["a", "b", "c", "c", "b", "d", "d", "d"]], settings)
+    assert corpus.vocabulary.keys == ["d", "b"]
 
 
 def test_byte_order_marks_between_joined_files_are_dropped(tmp_path):
@@ -118,13 +124,17 @@ def test_wrong_kinds_of_input_are_named(source, message):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", b"one\n" * 600_000 + "新闻".encode("gb18030"), r"a\.txt, line 600,001: .* UTF-8"),
+        (
+            "a.txt",
+            b"one\n" * 600_000 + "新闻".encode("gb18030"),
+            r"a\.txt, line 600,001: .*--encoding",
+        ),
         ("a.txt", "one two".encode("utf-16"), "line 1"),
         ("a.txt", "one two".encode("utf-16-le"), "line 1: .*UTF-16"),
         ("a.txt", "one\n中".encode()[:-1], "line 2"),
         ("a.txt", b"one\rtwo\r\xe9 ", "line 3"),
         ("a.txt", b"", "no words"),
-        ("a.txt", b"x" * (text.LONGEST_TOKEN + 1), "without whitespace"),
+        ("a.txt", b"x" * (decoding.LONGEST_TOKEN + 1), "without whitespace"),
         ("a.gz", gzip.compress(b"one two")[:-5], r"Cannot read .*a\.gz"),
         ("a.xz", b"one two " * 10, r"Cannot read .*a\.xz"),
     ],

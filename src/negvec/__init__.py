@@ -3,6 +3,7 @@
 from negvec.errors import DivergenceError, InputError, NegvecError, SettingError, UnknownKeyError
 from negvec.model import Epoch, Model, train
 from negvec.settings import Settings
+from negvec.sources.text import Text
 from negvec.vectors import Score, Vectors, evaluate
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Score",
     "SettingError",
     "Settings",
+    "Text",
     "UnknownKeyError",
     "Vectors",
     "evaluate",

@@ -1,16 +1,15 @@
 """Opening local files, and replacing them safely."""
 
 import importlib
-import lzma
 import os
 import shutil
+import sys
 import tempfile
 import time
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from negvec.errors import InputError, NegvecError
 
@@ -20,7 +19,8 @@ STANDARD_INPUT = Path("-")
 
 _DRAFT = ".negvec-draft-"
 _ABANDONED_SECONDS = 24 * 3600  # a draft this old was left by a killed process
-_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
 
 
 def expand(names: Iterable[PathLike]) -> list[Path]:
@@ -67,11 +67,56 @@ def _open(path: Path, mode: str) -> BinaryIO:
 @contextmanager
 def reading(path: Path) -> Iterator[BinaryIO]:
     """Open a file, decompressed if its suffix says so."""
+    with _blaming(str(path)), _open(path, "rb") as file:
+        yield file
+
+
+def members(path: Path) -> Iterator[tuple[str, BinaryIO]]:
+    """Open in turn, and name, standard input or a file or the unhidden files of a zip archive."""
+    if path == STANDARD_INPUT:
+        yield describe(path), sys.stdin.buffer
+    elif path.suffix.lower() != ".zip":
+        with reading(path) as file:
+            yield describe(path), file
+    else:
+        import zipfile
+
+        with _blaming(str(path)), zipfile.ZipFile(path) as archive:
+            for name in sorted(archive.namelist()):
+                hidden = any(part.startswith((".", "__MACOSX")) for part in Path(name).parts)
+                if not hidden and not name.endswith("/"):
+                    with archive.open(name) as member:
+                        yield f"{path}/{name}", cast(BinaryIO, member)
+
+
+def describe(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def read(file: BinaryIO, size: int, name: str) -> bytes:
+    with _blaming(name):
+        return file.read(size)
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a small UTF-8 file."""
+    with reading(path) as file:
+        data = file.read()
     try:
-        with _open(path, "rb") as file:
-            yield file
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {_reason(error)}.") from error
+        return data.decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {number:,}: this is not UTF-8. Save it as that.") from None
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except NegvecError:
+        raise
+    except Exception as error:  # each decompressor has exceptions of its own
+        raise InputError(f"Cannot read {name}: {_reason(error)}.") from error
 
 
 @contextmanager

@@ -61,6 +61,9 @@ class Settings:
         None, float, 0, 1, "Thin out words above this share of the corpus; 0 keeps all.", "auto"
     )
     min_count: int = _setting(5, int, 1, 10**12, "Ignore words seen fewer times than this.")
+    max_vocab: int | None = _setting(
+        None, int, 1, 2**31 - 1, "Keep only this many of the commonest words.", "all"
+    )
     epochs: int = _setting(
         None, int, 1, 10**6, "Passes over the corpus; auto goes by the corpus's size.", "auto"
     )

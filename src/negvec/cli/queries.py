@@ -68,6 +68,7 @@ def info(model: ModelPath, as_json: AsJson = False) -> None:
             "keys": keys,
             "dim": dim,
         }
+        result["tokenizer"] = (contents.description["tokenizer"] or {}).get("name")
     history = []
     if "settings" in contents.description:
         whole = negvec.Model.load(model)

@@ -62,14 +62,33 @@ def train(
             "anything else is the whole model.",
         ),
     ],
+    tokenizer: Annotated[
+        str, typer.Option(help="auto, whitespace (tokens as they are), words (prose) or chinese.")
+    ] = negvec.Text.tokenizer,  # type: ignore[assignment]
+    lowercase: Annotated[bool, typer.Option(help="For words and chinese.")] = negvec.Text.lowercase,
+    dictionary: Annotated[
+        Path | None, typer.Option(help="Terms for chinese to keep whole, one on each line.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of the inputs.")] = negvec.Text.encoding,
+    encoding_errors: Annotated[
+        str, typer.Option(help="What to do with bad bytes: strict, replace or ignore.")
+    ] = negvec.Text.encoding_errors,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     **settings: Any,
 ) -> None:
-    """Train on UTF-8 text: words between whitespace, a sentence or document on each line."""
+    """Train on text, raw or tokenized, with a sentence or document on each line."""
     paths = files.expand(inputs)
     _check_output(output, paths)
+    text = negvec.Text(
+        paths,
+        tokenizer=tokenizer,
+        lowercase=lowercase,
+        dictionary=dictionary or (),
+        encoding=encoding,
+        encoding_errors=encoding_errors,
+    )
     with silenced(quiet):
-        model = negvec.train(paths, **settings)
+        model = negvec.train(text, **settings)
         is_export = files.format_suffix(output) in word2vec.SUFFIXES
         (model.vectors if is_export else model).save(output)
         say(f"Saved {output}")
@@ -104,7 +123,7 @@ def demo() -> None:
     show(None, [("word", "nearest words"), *zip(words, rows, strict=True)], as_json=False)
     command = "negvec" if shutil.which("negvec") else f"{sys.executable} -m negvec"
     print(
-        "\nNow try your own text, with spaces between its words:\n"
+        "\nNow try your own text:\n"
         f"  {command} train corpus.txt -o corpus.negvec\n"
         f"  {command} similar corpus.negvec WORD"
     )

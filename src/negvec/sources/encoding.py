@@ -12,25 +12,37 @@ from negvec.corpus import BREAK, Corpus
 from negvec.errors import InputError, NegvecError
 from negvec.settings import Settings
 from negvec.sources.interning import DROPPED, Bytes, Ids, Interner, split, tally, translate
+from negvec.sources.refining import Refiner
+from negvec.tokenizers import Tokenizer
 from negvec.vocabulary import Vocabulary, read_keys
 
 BLOCK_BYTES = 1 << 21
 MEMORY_BYTES = 1 << 27  # of ids; more than this go to disk
 
+_EXACT = Tokenizer("whitespace")
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def encode(blocks: Iterable[bytes], classes: Bytes, settings: Settings) -> Corpus:
+def encode(
+    blocks: Iterable[bytes], classes: Bytes, settings: Settings, tokenizer: Tokenizer = _EXACT
+) -> Corpus:
     """Blocks must end between tokens. A sequence goes on from one block into the next."""
 
     def number(block: bytes) -> tuple[Interner, Ids]:
+        if tokenizer.name == "chinese":
+            block = tokenizer.segment(block.decode()).encode()
         local = Interner()
         return local, local.add(split(block, classes))
 
     interner, spool = Interner(), _Spool()
+    refiner = None if tokenizer == _EXACT else Refiner(tokenizer, interner)
     for local, ids in _in_order(number, blocks, settings.threads):
-        translate(ids, interner.add(local.tokens()))
+        if refiner:
+            ids = refiner.words(local.tokens(), ids)
+        else:
+            translate(ids, interner.add(local.tokens()))
         spool.append(ids)
     spool.append(np.zeros(1, np.int32))
     return _rank(interner, spool.ids(), settings)
@@ -47,10 +59,9 @@ def _rank(interner: Interner, ids: Ids, settings: Settings) -> Corpus:
     if not len(chosen):
         raise InputError(
             f"No word occurs min_count={settings.min_count} times: the highest count was "
-            f"{counts.max()}. Check that words have spaces between them, lower min_count, "
-            "or give more text."
+            f"{counts.max()}. Lower min_count, give more text, or choose another --tokenizer."
         )
-    chosen = chosen[np.argsort(-counts[chosen], kind="stable")]
+    chosen = chosen[np.argsort(-counts[chosen], kind="stable")[: settings.max_vocab]]
 
     rows = np.full(interner.size, DROPPED, np.int32)
     rows[0], rows[chosen] = BREAK, np.arange(len(chosen))

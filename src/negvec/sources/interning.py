@@ -1,6 +1,6 @@
 """Splitting bytes into tokens and numbering the distinct ones, in compiled code."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,10 +106,8 @@ class Interner:
 
     def spell(self, ids: NDArray[np.intp]) -> bytes:
         """These tokens, as `vocabulary.read_keys` takes them."""
-        starts, stops = self._table.offsets[ids], self._table.offsets[ids + 1]
-        ends = np.cumsum(stops - starts)
-        positions = np.repeat(stops - ends, stops - starts) + np.arange(ends.max(initial=0))
-        return self._table.spellings[positions].tobytes()
+        offsets = self._table.offsets
+        return gather(self._table.spellings, offsets[ids], offsets[ids + 1]).tobytes()
 
 
 @kernel
@@ -178,6 +176,22 @@ def translate(ids: Ids, translation: Ids) -> int:
         put(ids, count, new)
         count += new != DROPPED
     return count
+
+
+def gather(values: NDArray[Any], starts: Offsets, stops: Offsets) -> NDArray[Any]:
+    """These stretches of `values`, end to end."""
+    gathered = np.empty(stops.sum() - starts.sum(), values.dtype)
+    _gather(values, starts, stops, gathered)
+    return gathered
+
+
+@kernel
+def _gather(values: NDArray[Any], starts: Offsets, stops: Offsets, gathered: NDArray[Any]) -> None:
+    count = 0
+    for index in range(len(starts)):
+        for position in range(at(starts, index), at(stops, index)):
+            put(gathered, count, at(values, position))
+            count += 1
 
 
 @kernel

@@ -1,76 +1,66 @@
-"""UTF-8 text files: tokens between whitespace, a sequence on each line."""
+"""Text files, and the options for reading them."""
 
-import codecs
-import re
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from typing import BinaryIO
-
-import numpy as np
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 
 from negvec import files
-from negvec.errors import InputError
-from negvec.sources.encoding import BLOCK_BYTES
-from negvec.sources.interning import byte_classes
-
-CLASSES = byte_classes(spaces=b" \t\v\f\x1c\x1d\x1e\x1f", line_ends=b"\r\n")
-LONGEST_TOKEN = 1 << 24  # bytes
-
-# The rest of what `str.split` splits on, and the byte order mark, which `cat` leaves mid-file
-_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
-_UP_TO_LAST_SPACE = re.compile(rb".*\s", re.DOTALL)
-_REMEDY = "Unpack it if it is an archive; convert text with `iconv -f ITS_ENCODING -t utf-8`."
+from negvec.errors import InputError, SettingError
+from negvec.tokenizers.tokenizer import NAMES
 
 
-def blocks(paths: Iterable[files.PathLike]) -> Iterator[bytes]:
-    """The text of files, folders and standard input ("-"), in blocks that end between tokens."""
-    for path in files.expand(paths):
-        piped = path == files.STANDARD_INPUT
-        with nullcontext(sys.stdin.buffer) if piped else files.reading(path) as file:
-            name = "standard input" if piped else str(path)
-            yield from _whole_tokens(_checked(file, name), name)
+@dataclass(frozen=True)
+class Text:
+    """Files, folders or "-" for standard input, with a sequence on each line.
 
+    `tokenizer` is "auto", "whitespace", "words", "chinese", or a function from a line to its
+    tokens. `words` and `chinese` lower-case unless told not to. `dictionary` is a UTF-8 file or a
+    list of terms for `chinese` to keep whole. The last two options go to Python's codecs.
+    """
 
-def _checked(file: BinaryIO, name: str) -> Iterator[bytes]:
-    """Valid UTF-8 with no byte order mark, in which all whitespace is ASCII."""
-    decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
-    while True:
-        data = file.read(BLOCK_BYTES)
+    paths: files.PathLike | Iterable[files.PathLike]
+    _: KW_ONLY
+    tokenizer: str | Callable[[str], Iterable[str]] = "auto"
+    lowercase: bool = True
+    dictionary: files.PathLike | Iterable[str] = ()
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+
+    def __post_init__(self) -> None:
+        if not callable(self.tokenizer) and self.tokenizer not in ("auto", *NAMES):
+            raise SettingError(
+                f"tokenizer is {self.tokenizer!r}, but must be auto, {', '.join(NAMES)} "
+                "or a function."
+            )
         try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            line += _line_ends(error.object[: error.start])
-            raise InputError(f"{name}, line {line:,}: this is not UTF-8. {_REMEDY}") from None
-        if not data:
-            return
-        if "\0" in text:
-            line += _line_ends(data[: data.index(0)])
-            raise InputError(
-                f"{name}, line {line:,}: a zero byte, as in UTF-16 or a binary file. {_REMEDY}"
-            )
-        line += _line_ends(data)
-        for space in _WIDE_SPACES:
-            text = text.replace(space, " ")
-        yield text.encode()
+            "a".encode(self.encoding)
+        except (LookupError, TypeError, UnicodeError):
+            raise SettingError(
+                f"encoding is {self.encoding!r}, but must be one that Python knows, such as "
+                "utf-8, utf-16, gb18030 or cp1252."
+            ) from None
+        try:
+            b"\xff".decode("utf-8", self.encoding_errors)
+        except UnicodeDecodeError:
+            pass
+        except (LookupError, TypeError):
+            raise SettingError(
+                f"encoding_errors is {self.encoding_errors!r}, but must be a handler that Python "
+                "knows, such as strict, replace or ignore."
+            ) from None
 
+    def expanded(self) -> list[Path]:
+        one = isinstance(self.paths, str | os.PathLike)
+        return files.expand([self.paths] if one else self.paths)  # type: ignore[arg-type, list-item]
 
-def _line_ends(data: bytes) -> int:
-    end = ord("\n" if b"\n" in data else "\r")
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == end))
-
-
-def _whole_tokens(pieces: Iterator[bytes], name: str) -> Iterator[bytes]:
-    rest = b""
-    for piece in pieces:
-        if match := _UP_TO_LAST_SPACE.match(piece):
-            yield rest + memoryview(piece)[: match.end()]
-            rest = piece[match.end() :]
-        elif len(rest := rest + piece) > LONGEST_TOKEN:
-            raise InputError(
-                f"{name} runs for over {LONGEST_TOKEN >> 20} MB without whitespace. "
-                "Put spaces between its words."
-            )
-    yield rest + b"\n"
+    def terms(self) -> tuple[str, ...]:
+        """The dictionary. As in jieba's files, what follows a term on its line is ignored."""
+        if isinstance(self.dictionary, str | os.PathLike):
+            lines = files.read_lines(Path(self.dictionary))
+            return tuple(line.split()[0] for line in lines if line.strip())
+        terms = tuple(self.dictionary)
+        for term in terms:
+            if not isinstance(term, str) or term.split() != [term]:
+                raise InputError(f"The dictionary's term {term!r} must be text without whitespace.")
+        return terms

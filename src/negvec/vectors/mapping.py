@@ -1,10 +1,11 @@
 """Vectors by key, and the questions one can ask of them."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from negvec import files, native
 from negvec.errors import InputError, UnknownKeyError
 from negvec.settings import Rule
+from negvec.tokenizers import Tokenizer
 from negvec.vectors import search, word2vec
 from negvec.vectors.search import Matrix
 from negvec.vocabulary import Key, read_keys, spell
@@ -24,7 +26,10 @@ COUNT = Rule(int, 1, 10**12, "How many results to give.")
 class Vectors(Mapping[Key, Matrix]):
     """A read-only mapping from keys to vectors. Integers are keys too, never row numbers."""
 
-    def __init__(self, keys: Iterable[Key], matrix: ArrayLike) -> None:
+    def __init__(
+        self, keys: Iterable[Key], matrix: ArrayLike, tokenizer: Tokenizer | None = None
+    ) -> None:
+        self.tokenizer = tokenizer  # spells the words of queries
         self._keys = list(keys)
         self._matrix = np.asarray(matrix, np.float32).view()
         self._matrix.flags.writeable = False
@@ -56,15 +61,20 @@ class Vectors(Mapping[Key, Matrix]):
         return scales
 
     def row(self, key: Key) -> int:
-        """The key's row in `matrix`."""
+        """The row in `matrix` of a key or, failing that, of what the tokenizer makes of it."""
         if not isinstance(key, Hashable):
             raise InputError(f"{key!r:.60} is not a key. Give one string or integer.")
-        if key not in self:
-            raise UnknownKeyError(key, self._keys)
-        return self._rows[key]
+        if key in self:
+            return self._rows[key]
+        if self.tokenizer and isinstance(key, str) and (word := self.tokenizer.spell(key)) in self:
+            return self._rows[word]
+        raise UnknownKeyError(key, self._keys)
 
     def __getitem__(self, key: Key) -> Matrix:
-        return np.asarray(self._matrix[self.row(key)])
+        row = self.row(key)
+        if key not in self:  # a mapping's keys are exact
+            raise UnknownKeyError(key, self._keys)
+        return np.asarray(self._matrix[row])
 
     def __contains__(self, key: object) -> bool:
         return key in self._rows
@@ -124,17 +134,21 @@ class Vectors(Mapping[Key, Matrix]):
         if files.format_suffix(path) in word2vec.SUFFIXES:
             word2vec.write(path, self._keys, self._matrix)
         else:
-            native.write(path, native.Contents(self.tensors(), {}))
+            native.write(path, self.contents())
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:
         """Map the vectors of a native file, whether it holds a whole model or only them."""
         with native.opened(Path(path)) as contents:
-            return cls.from_tensors(contents.tensors)
+            return cls.from_contents(contents)
 
-    def tensors(self) -> native.Tensors:
-        return {"keys": np.frombuffer(spell(self._keys), np.uint8), "vectors": self._matrix}
+    def contents(self) -> native.Contents:
+        tensors = {"keys": np.frombuffer(spell(self._keys), np.uint8), "vectors": self._matrix}
+        tokenizer = self.tokenizer and dataclasses.asdict(self.tokenizer)
+        return native.Contents(cast(native.Tensors, tensors), {"tokenizer": tokenizer})
 
     @classmethod
-    def from_tensors(cls, tensors: native.Tensors) -> Self:
-        return cls(read_keys(tensors["keys"].tobytes()), tensors["vectors"])
+    def from_contents(cls, contents: native.Contents) -> Self:
+        tensors, saved = contents.tensors, contents.description["tokenizer"]
+        tokenizer = saved and Tokenizer(**saved | {"dictionary": tuple(saved["dictionary"])})
+        return cls(read_keys(tensors["keys"].tobytes()), tensors["vectors"], tokenizer)

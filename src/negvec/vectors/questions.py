@@ -55,13 +55,7 @@ def read(path: Path) -> Questions:
 
 def _lines(path: Path) -> dict[int, str]:
     """By number, the lines that are not blank, comments or the names of sections."""
-    with files.reading(path) as file:
-        data = file.read()
-    try:
-        lines = dict(enumerate(data.decode("utf-8-sig").splitlines(), 1))
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {number:,}: this is not UTF-8. Save it as that.") from None
+    lines = dict(enumerate(files.read_lines(path), 1))
     blank = _SEPARATORS + '"'
     return {n: line for n, line in lines.items() if line.strip(blank)[:1] not in ("", "#", ":")}
 

@@ -1,0 +1,78 @@
+"""From a file's bytes to blocks of UTF-8 that end between tokens."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from negvec import files
+from negvec.errors import InputError
+from negvec.sources.encoding import BLOCK_BYTES
+from negvec.sources.text import Text
+
+SPACES, LINE_ENDS = b" \t\v\f\x1c\x1d\x1e\x1f", b"\r\n"
+LONGEST_TOKEN = 1 << 24  # bytes
+
+# The rest of what `str.split` splits on, and the byte order mark, which `cat` leaves mid-file
+_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_UP_TO_SPACE = re.compile(rb".*\s", re.DOTALL)
+_UP_TO_SPACE_OR_STOP = re.compile(r".*(?:\s|。)".encode(), re.DOTALL)
+_REMEDY = "Name the file's encoding with --encoding, such as gb18030, utf-16 or cp1252"
+
+
+def pieces(path: Path, text: Text) -> Iterator[bytes]:
+    """A file as UTF-8 in which all whitespace is ASCII, ending in a line end."""
+    for name, file in files.members(path):
+        yield from _decoded(file, name, text)
+        yield b"\n"
+
+
+def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
+    decoder, line, more = codecs.getincrementaldecoder(text.encoding)(text.encoding_errors), 1, True
+    while more:
+        more = bool(data := files.read(file, BLOCK_BYTES, name))
+        try:
+            decoded = decoder.decode(data, final=not more)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += _line_ends(
+                    error.object[: error.start].decode(text.encoding, "replace").encode()
+                )
+            raise InputError(
+                f"{name}, line {line:,}: this is not {text.encoding} text. {_REMEDY}, or pass over "
+                "bad bytes with --encoding-errors replace."
+            ) from None
+        for space in _WIDE_SPACES:
+            decoded = decoded.replace(space, " ")
+        piece = decoded.encode(errors="backslashreplace")  # some handlers give lone surrogates
+        if (zero := piece.find(0)) >= 0:
+            raise InputError(
+                f"{name}, line {line + _line_ends(piece[:zero]):,}: a zero byte, as in UTF-16 or "
+                f"a binary file. {_REMEDY}."
+            )
+        line += _line_ends(piece)
+        yield piece
+
+
+def _line_ends(data: bytes) -> int:
+    end = ord("\n" if b"\n" in data else "\r")
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == end))
+
+
+def whole_tokens(pieces: Iterator[bytes], name: str, chinese: bool) -> Iterator[bytes]:
+    """Move each piece's unfinished token into the next."""
+    rest = b""
+    for piece in pieces:
+        if match := (_UP_TO_SPACE_OR_STOP if chinese else _UP_TO_SPACE).match(piece):
+            yield rest + memoryview(piece)[: match.end()]
+            rest = piece[match.end() :]
+        elif len(rest := rest + piece) > LONGEST_TOKEN:
+            raise InputError(
+                f"{name} runs for over {LONGEST_TOKEN >> 20} MB without whitespace. "
+                "Put spaces between its words."
+            )

@@ -1,0 +1,35 @@
+"""Applying a tokenizer once to each distinct token, instead of to every occurrence."""
+
+from array import array
+
+import numpy as np
+
+from negvec.sources.interning import Ids, Interner, Tokens, byte_classes, gather, split
+from negvec.tokenizers import Tokenizer
+from negvec.vocabulary import KEY_END, read_keys, spell
+
+_CLASSES = byte_classes(spaces=KEY_END, line_ends=b"")
+
+
+class Refiner:
+    """Numbers words. A raw token may stand for several, like `Rock—Pop`, or for none."""
+
+    def __init__(self, tokenizer: Tokenizer, words: Interner) -> None:
+        self._refine, self._words, self._raw = tokenizer.refine, words, Interner()
+        # Raw token i stands for `_ids[_offsets[i]:_offsets[i + 1]]`. The empty one is itself.
+        self._ids, self._offsets = array("i", [0]), array("q", [0, 1])
+
+    def words(self, distinct: Tokens, ids: Ids) -> Ids:
+        """The words of a block, given as its distinct raw tokens and its ids among those."""
+        known = self._raw.size
+        raw = self._raw.add(distinct)
+        new = read_keys(self._raw.spell(np.arange(known, self._raw.size)))
+        found: list[str] = []
+        for token in new:
+            found += self._refine(str(token))
+            self._offsets.append(len(self._ids) + len(found))
+        self._ids.frombytes(self._words.add(split(spell(found), _CLASSES)).tobytes())
+
+        offsets = np.frombuffer(self._offsets, np.int64)
+        starts, stops = offsets[raw].take(ids), offsets[raw + 1].take(ids)
+        return gather(np.frombuffer(self._ids, np.int32), starts, stops)

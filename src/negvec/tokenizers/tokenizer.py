@@ -1,0 +1,50 @@
+"""A tokenizer as a model stores it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from negvec.tokenizers import chinese, words
+
+NAMES = ("whitespace", "words", "chinese")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Text is first `segment`ed into tokens between whitespace; then each is `refine`d."""
+
+    name: str
+    lowercase: bool = False
+    dictionary: tuple[str, ...] = ()  # terms that `chinese` keeps whole
+
+    def __call__(self, text: str) -> list[str]:
+        return [word for token in self.segment(text).split() for word in self.refine(token)]
+
+    def segment(self, text: str) -> str:
+        return self._segmenter(self._normalize(text)) if self.name == "chinese" else text
+
+    def refine(self, token: str) -> list[str]:
+        """The words in a token. They depend on it alone, so a reader asks once for each."""
+        if self.name == "whitespace" or token in self._terms:
+            return [token]
+        found = words.split(token)
+        return [word.lower() for word in found] if self.lowercase else found
+
+    def spell(self, word: str) -> str:
+        """The key that this word would have become, taken as one word."""
+        if (term := self._normalize(word)) in self._terms:
+            return term
+        found = self.refine(word)
+        return found[0] if len(found) == 1 else word
+
+    def _normalize(self, text: str) -> str:
+        text = chinese.normalize(text)
+        return text.lower() if self.lowercase else text
+
+    @cached_property
+    def _terms(self) -> frozenset[str]:
+        return frozenset(map(self._normalize, self.dictionary))
+
+    @cached_property
+    def _segmenter(self) -> Callable[[str], str]:
+        return chinese.segmenter(sorted(self._terms))

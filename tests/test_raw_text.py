@@ -1,0 +1,169 @@
+"""Tokenizers, the choice among them, encodings and archives."""
+
+import importlib
+import io
+import zipfile
+
+import pytest
+from conftest import train
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from test_sources import assert_encodes, read, sequences
+
+import negvec
+from negvec import Text, files
+from negvec.sources import decoding
+from negvec.tokenizers import Tokenizer, detection
+
+PROSE = "The King spoke, and the hall fell silent. Nobody knew what he would say next.\n" * 40
+CHINESE = "今天的天气很好，我们一起去公园散步。\n" * 150
+TOKENS = "SKU-12 SKU-7 user:3 C++ new_york , . 3.5\n" * 80
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("“Don’t,” she said—'twice'!", "don't she said twice"),
+        ("Cafe\u0301 CAFÉ ﬁne Ｆｕｌｌ１２", "café café fine full12"),
+        ("हिन्दी भाषा है।", "हिन्दी भाषा है"),
+        ("ΟΔΟΣ. Привет, мир", "οδος привет мир"),
+        ("می\u200cخواهم،", "می\u200cخواهم"),
+        ("co\xadop a\u200bb Apple™ ❤\ufe0f _new_york_", "coop a b apple new_york"),
+    ],
+)
+def test_words(text, expected):
+    assert Tokenizer("words", lowercase=True)(text) == expected.split()
+
+
+def test_chinese_keeps_terms_and_foreign_words_whole():
+    text = "我们在Café使用负采样和C++，don't，２０２４。"
+    found = Tokenizer("chinese", True, ("负采样", "C++"))(text)
+    assert found == ["我们", "在", "café", "使用", "负采样", "和", "c++", "don't", "2024"]
+    assert "负采样" not in Tokenizer("chinese")(text)
+
+
+@settings(deadline=None, derandomize=True)
+@given(st.text("aAÉΣ'’_-.,™中 \n\xa0\u200d"), st.integers(1, 40), st.booleans())
+def test_the_fast_reader_agrees_with_the_tokenizer(tmp_path_factory, content, block, lowercase):
+    content, path = "x " + content, tmp_path_factory.getbasetemp() / "prose.txt"
+    path.write_bytes(content.encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(decoding, "BLOCK_BYTES", block)
+        corpus = read(Text(path, tokenizer="words", lowercase=lowercase))
+    assert_encodes(corpus, [Tokenizer("words", lowercase)(line) for line in io.StringIO(content)])
+
+
+def test_one_long_line_of_chinese_is_one_sequence(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(decoding, "LONGEST_TOKEN", 2000)
+    (tmp_path / "raw").write_bytes(CHINESE.replace("\n", "").encode())
+    assert_encodes(read(tmp_path / "raw"), [Tokenizer("chinese")(CHINESE)])
+
+
+@pytest.mark.parametrize(
+    ("samples", "expected"),
+    [
+        ([PROSE], "words"),
+        (["Hello, world."], "words"),
+        (["यह एक वाक्य है। और यह दूसरा है।\n" * 80], "words"),
+        ([PROSE + "他说：今天的天气很好"], "words"),
+        ([CHINESE], "chinese"),
+        ([CHINESE, PROSE], "chinese"),
+        (["今天 的 天气 很 好 ， 我们 一起 去 公园 散步 。\n" * 150], "whitespace"),
+        (["今日 は とても いい 天気 です 。\n" * 150], "whitespace"),
+        ([TOKENS], "whitespace"),
+        ([TOKENS, "A note."], "whitespace"),
+        ([], "whitespace"),
+    ],
+    ids=range(11),
+)
+def test_auto(samples, expected):
+    assert detection.choose({str(i): text for i, text in enumerate(samples)}) == expected
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        [PROSE, TOKENS],
+        [CHINESE + "今天 的 天气 很 好 我们 一起 去 公园 散步\n" * 150],
+        ["今日はとてもいい天気ですから、公園を散歩しましょう。\n" * 100],
+        ["วันนี้อากาศดีมากเราไปเดินเล่นที่สวนสาธารณะกัน\n" * 100],
+    ],
+    ids=["two kinds", "half segmented", "Japanese", "Thai"],
+)
+def test_auto_does_not_guess(tmp_path, samples):
+    for number, text in enumerate(samples):
+        (tmp_path / f"file{number}").write_bytes(text.encode())
+    with pytest.raises(negvec.InputError, match=r"file0.*--tokenizer"):
+        read(tmp_path)
+
+
+def test_the_model_keeps_its_tokenizer_for_queries(tmp_path):
+    (tmp_path / "raw").write_text(PROSE)
+    model = train(tmp_path / "raw")
+    model.save(tmp_path / "model")
+    vectors = negvec.Vectors.load(tmp_path / "model")
+    assert vectors.tokenizer == Tokenizer("words", lowercase=True)
+    assert vectors.similar("King") == vectors.similar("king")
+    assert model.probability("King", "Spoke,") == model.probability("king", "spoke")
+    assert "King" not in vectors
+    assert vectors.get("King") is None
+
+
+def test_a_function_gets_whole_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 3)
+    (tmp_path / "raw").write_bytes("New York,Los Angeles\r\n\r\nA,B".encode("utf-8-sig"))
+    corpus = read(Text(tmp_path / "raw", tokenizer=lambda line: line.split(",")))
+    assert sequences(corpus) == [["New York", "Los Angeles"], ["A", "B"]]
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-16-be", "utf-32"])
+def test_encodings(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 5)
+    (tmp_path / "text").write_bytes("新闻 a\r\nb 中".encode(encoding))
+    assert sequences(read(Text(tmp_path / "text", encoding=encoding))) == [
+        ["新闻", "a"],
+        ["b", "中"],
+    ]
+
+
+@pytest.mark.parametrize(("handler", "token"), [("replace", "a\ufffdb"), ("ignore", "ab")])
+def test_encoding_errors(tmp_path, handler, token):
+    (tmp_path / "text").write_bytes(b"a\xffb c")
+    assert sequences(read(Text(tmp_path / "text", encoding_errors=handler))) == [[token, "c"]]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"tokenizer": "jieba"},
+        {"encoding": "utf-9"},
+        {"encoding": "base64"},
+        {"encoding_errors": "skip"},
+        {"dictionary": ["term"]},
+    ],
+    ids=str,
+)
+def test_bad_options_are_named(text_file, options):
+    with pytest.raises(negvec.SettingError, match=next(iter(options))):
+        read(Text(text_file, **options))
+
+
+@pytest.mark.parametrize(("suffix", "module"), files._COMPRESSORS.items())
+def test_compressed_files_are_read_whole_or_refused(tmp_path, suffix, module):
+    path, data = tmp_path / f"text{suffix}", importlib.import_module(module).compress(b"a b\n" * 99)
+    path.write_bytes(data)
+    assert sequences(read(path)) == [["a", "b"]] * 99
+    path.write_bytes(data[:-6])
+    with pytest.raises(negvec.InputError, match="Cannot read"):
+        read(path)
+
+
+def test_a_zip_archive_is_read_like_a_folder(tmp_path):
+    with zipfile.ZipFile(tmp_path / "texts.zip", "w") as archive:
+        for name, content in {"b": "c d", "a/a": "a b", "__MACOSX/._b": "\0", "a/": ""}.items():
+            archive.writestr(name, content)
+    assert sequences(read(tmp_path / "texts.zip")) == [["a", "b"], ["c", "d"]]
+    (tmp_path / "texts.zip").write_text("a b")
+    with pytest.raises(negvec.InputError, match="Cannot read"):
+        read(tmp_path / "texts.zip")
