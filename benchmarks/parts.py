@@ -64,9 +64,9 @@ def main() -> None:
             found["similar, whole process, s"].append(measure(query)[0])
             found["read, count and encode, s"].append(seconds(read, options.corpus, settings))
 
-            trainer, epochs = Trainer(corpus, settings), []
-            taken = seconds(epochs.extend, trainer.run())
-            scored = epochs[0].pairs * (1 + plan_pacing(corpus, settings).pool)
+            trainer = Trainer(corpus, settings, frozen=corpus.counts < 0)
+            taken = seconds(list, trainer.run())
+            scored = trainer.history()[0].pairs * (1 + plan_pacing(corpus, settings).pool)
             # A scored pair is a dot product and two updates; a multiply-add is two operations.
             done = scored * 3 * settings.dim * 2 / taken / settings.threads
             peak = 2 * 10**8 * len(values) / seconds(multiply_add, values, 10**8)

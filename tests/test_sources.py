@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import negvec
 from negvec.corpus import BREAK
-from negvec.sources import decoding, encoding, reading, token_lists
+from negvec.sources import decoding, reading, spool, token_lists
 
 
 def read(source, min_count=1, threads=2):
@@ -57,7 +57,7 @@ def test_token_lists_are_kept_exactly(lists):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_many_distinct_tokens_and_a_corpus_on_disk(monkeypatch, threads):
-    monkeypatch.setattr(encoding, "MEMORY_BYTES", 100_000)
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 100_000)
     monkeypatch.setattr(token_lists, "BLOCK_BYTES", 500_000)
     numbers = np.random.default_rng(0).integers(150_000, size=(300, 1000)).tolist()
     lists = [["x" * (n % 40) + str(n) for n in row] for row in numbers] + [["y" * 5_000_000]]

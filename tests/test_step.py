@@ -67,7 +67,7 @@ def random_problem(dim, pool, words=40):
     sampler = Sampler(keep_table(np.ones(words)), noise, 4, 3, pool, pace / 4)
     batch, crowd = Batch.empty(200, 8000, 2000), np.zeros(CROWD_SLOTS, np.float32)
     tiles, _ = sample(ids, 0, len(ids), 5, sampler, Private(0, 0), crowd, batch)
-    return Weights(rows, pace, baseline, 500.0), batch, tiles, layout
+    return Weights(rows, np.column_stack([pace, pace[::-1]]), baseline, 500.0), batch, tiles, layout
 
 
 @pytest.mark.parametrize("pool", [1.2, 0.0], ids=["shared", "independent"])

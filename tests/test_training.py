@@ -7,7 +7,7 @@ import pytest
 from conftest import topic_sentences, train
 
 import negvec
-from negvec.settings import usable_cores
+from negvec.machine import usable_cores
 from negvec.sources.reading import read
 from negvec.training.pacing import plan_pacing
 
@@ -173,7 +173,7 @@ def test_pacing_does_not_depend_on_the_order_of_the_corpus():
     titles, text = [["title"]] * 600_000, [list(range(100))] * 6000
     settings = negvec.Settings(window=30).for_corpus(10**6)
     orders = (read(order, settings)[0] for order in (titles + text, text + titles))
-    first, second = (np.sort(plan_pacing(corpus, settings).pace) for corpus in orders)
+    first, second = (np.sort(plan_pacing(corpus, settings).pace, axis=0) for corpus in orders)
     np.testing.assert_allclose(first, second, rtol=0.1)
 
 

@@ -16,7 +16,8 @@ class Corpus:
 
     vocabulary: Vocabulary
     ids: NDArray[np.int32]  # mapped from disk when large
+    counts: NDArray[np.int64]  # of each row in `ids`; the vocabulary's include earlier corpora
 
     @property
     def words(self) -> int:
-        return int(self.vocabulary.counts.sum())
+        return int(self.counts.sum())

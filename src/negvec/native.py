@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 
 Tensors = dict[str, NDArray[Any]]
 
-_DTYPES = {"F32": "<f4", "I64": "<i8", "U8": "u1"}
+_DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U64": "<u8", "U8": "u1"}
 
 
 class Contents(NamedTuple):

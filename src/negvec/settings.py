@@ -2,14 +2,12 @@
 
 import dataclasses
 import difflib
-import math
 import numbers
-import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from negvec.errors import SettingError
+from negvec.machine import usable_cores
 
 
 class Rule(NamedTuple):
@@ -108,16 +106,3 @@ class Settings:
 RULES: dict[str, Rule] = {
     field.name: field.metadata["rule"] for field in dataclasses.fields(Settings)
 }
-
-
-def usable_cores(groups: Path = Path("/sys/fs/cgroup")) -> int:
-    """The cores this process may use, going by its affinity and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
-        try:
-            quota, period = map(int, " ".join((groups / n).read_text() for n in names).split())
-        except (OSError, ValueError):  # not Linux, or a quota of "max"
-            continue
-        if quota > 0:
-            return min(cores or 1, math.ceil(quota / period))
-    return cores or 1

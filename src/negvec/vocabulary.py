@@ -1,7 +1,9 @@
 """Keys, their counts, and how keys are spelled as bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +17,45 @@ KEY_END, INTEGER, SEQUENCE_END = b"\xff", b"\xfe", b"\xfd"
 _KEY_END, _INTEGER = "\udcff", "\udcfe"  # the first two, as "surrogateescape" decodes them
 
 
+Pairs = list[tuple[Key, Key]]
+
+
 @dataclass(frozen=True)
 class Vocabulary:
-    """The key of each row, and how often it has been seen."""
+    """The key of each row, how often it has been seen, and what an update needs besides."""
 
-    keys: list[Key]
-    counts: NDArray[np.int64]
+    keys: list[Key] = field(default_factory=list)
+    counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Tokens that have no row yet. Rare ones are often private, so their spellings are not kept.
+    rare_hashes: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    rare_counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    phrases: list[Pairs] = field(default_factory=list)  # the pairs joined in each round
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        words = [word for pairs in self.phrases for pair in pairs for word in pair]
+        return {
+            "keys": np.frombuffer(spell(self.keys), np.uint8),
+            "counts": self.counts,
+            "rare_hashes": self.rare_hashes,
+            "rare_counts": self.rare_counts,
+            "phrases": np.frombuffer(spell(words), np.uint8),
+            "phrase_rounds": np.array([len(pairs) for pairs in self.phrases], np.int64),
+        }
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
+        words = read_keys(tensors["phrases"].tobytes())
+        pairs = zip(words[::2], words[1::2], strict=True)
+        return cls(
+            read_keys(tensors["keys"].tobytes()),
+            tensors["counts"],
+            tensors["rare_hashes"],
+            tensors["rare_counts"],
+            [list(islice(pairs, size)) for size in tensors["phrase_rounds"].tolist()],
+        )
 
 
 def spell(keys: Sequence[Key]) -> bytes:

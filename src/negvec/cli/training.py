@@ -13,32 +13,37 @@ from typing import Annotated, Any
 import typer
 
 import negvec
-from negvec import files, native
+from negvec import Text, files, native
 from negvec.cli.output import show
-from negvec.messages import say, silenced
+from negvec.messages import say
+from negvec.model import CHECKPOINT_SECONDS
 from negvec.settings import RULES
 from negvec.vectors import word2vec
 
 
 def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `**settings` into one option for each field of `Settings`."""
+    """Turn a command's `**settings` into an option for each field of `Settings`, None if unused."""
     *parameters, _ = inspect.signature(command).parameters.values()
     for field in dataclasses.fields(negvec.Settings):
         rule = RULES[field.name]
         options: dict[str, Any] = {"help": rule.help, "rich_help_panel": "Settings"}
+        options["show_default"] = rule.word or str(field.default)
         if rule.word:
             options |= {"parser": _number_or_word, "metavar": f"N|{rule.word}"}
-        parameters.append(
-            inspect.Parameter(
-                field.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=rule.word or field.default,
-                annotation=Annotated[rule.kind, typer.Option(**options)],
-            )
-        )
+        annotation: Any = Annotated[rule.kind | None, typer.Option(**options)]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(field.name, kind, default=None, annotation=annotation))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _text(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Text")
+
+
+def _run(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel="Long runs and updates")
 
 
 def _number_or_word(text: str) -> float | str:
@@ -63,35 +68,54 @@ def train(
         ),
     ],
     tokenizer: Annotated[
-        str, typer.Option(help="auto, whitespace (tokens as they are), words (prose) or chinese.")
-    ] = negvec.Text.tokenizer,  # type: ignore[assignment]
-    lowercase: Annotated[bool, typer.Option(help="For words and chinese.")] = negvec.Text.lowercase,
+        str, _text("auto, whitespace (tokens as they are), words (prose) or chinese.")
+    ] = "auto",
+    lowercase: Annotated[bool, _text("For words and chinese.")] = Text.lowercase,
     dictionary: Annotated[
-        Path | None, typer.Option(help="Terms for chinese to keep whole, one on each line.")
+        Path | None, _text("Terms for chinese to keep whole, one a line.")
     ] = None,
-    encoding: Annotated[str, typer.Option(help="Of the inputs.")] = negvec.Text.encoding,
-    encoding_errors: Annotated[
-        str, typer.Option(help="What to do with bad bytes: strict, replace or ignore.")
-    ] = negvec.Text.encoding_errors,
+    column: Annotated[str | None, _text("The text in JSON Lines, CSV or Parquet.")] = None,
+    encoding: Annotated[str, _text("Of the inputs.")] = Text.encoding,
+    encoding_errors: Annotated[str, _text("strict, replace or ignore.")] = Text.encoding_errors,
+    phrases: Annotated[bool, _text("Join pairs such as new_york.")] = False,
+    phrase_rounds: Annotated[int, _text("Join this many times, for longer phrases.")] = 0,
+    phrase_score: Annotated[str, _text("mikolov or npmi.")] = Text.phrase_score,
+    phrase_threshold: Annotated[float | None, _text("By default 100, or 0.5 for npmi.")] = None,
+    update: Annotated[Path | None, _run("A model to add this text and its new words to.")] = None,
+    init: Annotated[Path | None, _run("A model or vectors to start from.")] = None,
+    freeze: Annotated[Path | None, _run("Keys whose vectors must not move, one a line.")] = None,
+    checkpoint: Annotated[Path | None, _run("Save the run here, and resume it from here.")] = None,
+    checkpoint_seconds: Annotated[float, _run("Between checkpoints.")] = CHECKPOINT_SECONDS,
+    work_dir: Annotated[Path | None, _run("Where a large encoded corpus goes.")] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     **settings: Any,
 ) -> None:
     """Train on text, raw or tokenized, with a sentence or document on each line."""
-    paths = files.expand(inputs)
-    _check_output(output, paths)
-    text = negvec.Text(
-        paths,
+    text = Text(
+        inputs,
         tokenizer=tokenizer,
         lowercase=lowercase,
         dictionary=dictionary or (),
+        column=column,
         encoding=encoding,
         encoding_errors=encoding_errors,
+        phrases=phrase_rounds or phrases,
+        phrase_score=phrase_score,
+        phrase_threshold=phrase_threshold,
     )
-    with silenced(quiet):
-        model = negvec.train(text, **settings)
-        is_export = files.format_suffix(output) in word2vec.SUFFIXES
-        (model.vectors if is_export else model).save(output)
-        say(f"Saved {output}")
+    _check_output(output, text.expanded())
+    negvec.train(
+        text,
+        output=output,
+        update=update,
+        init=init,
+        freeze=list(filter(None, map(str.strip, files.read_lines(freeze)))) if freeze else False,
+        checkpoint=checkpoint,
+        checkpoint_seconds=checkpoint_seconds,
+        work_dir=work_dir,
+        quiet=quiet,
+        **{name: value for name, value in settings.items() if value is not None},
+    )
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:

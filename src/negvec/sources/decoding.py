@@ -47,9 +47,7 @@ def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
                 f"{name}, line {line:,}: this is not {text.encoding} text. {_REMEDY}, or pass over "
                 "bad bytes with --encoding-errors replace."
             ) from None
-        for space in _WIDE_SPACES:
-            decoded = decoded.replace(space, " ")
-        piece = decoded.encode(errors="backslashreplace")  # some handlers give lone surrogates
+        piece = plain(decoded)
         if (zero := piece.find(0)) >= 0:
             raise InputError(
                 f"{name}, line {line + _line_ends(piece[:zero]):,}: a zero byte, as in UTF-16 or "
@@ -57,6 +55,24 @@ def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
             )
         line += _line_ends(piece)
         yield piece
+
+
+def plain(text: str) -> bytes:
+    for space in _WIDE_SPACES:
+        text = text.replace(space, " ")
+    return text.encode(errors="backslashreplace")  # JSON and some handlers give lone surrogates
+
+
+def lines(pieces: Iterator[bytes]) -> Iterator[str]:
+    """Each line, with its end."""
+    unfinished: list[bytes] = []
+    for piece in pieces:
+        # A last CR may be half of a CRLF.
+        end = max(piece.rfind(b"\n"), piece.rfind(b"\r", 0, -1)) + 1
+        if end:
+            yield from map(bytes.decode, b"".join([*unfinished, piece[:end]]).splitlines(True))
+            unfinished.clear()
+        unfinished.append(piece[end:])
 
 
 def _line_ends(data: bytes) -> int:

@@ -1,5 +1,6 @@
 """Splitting bytes into tokens and numbering the distinct ones, in compiled code."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from negvec.compiled.jit import inline, kernel
 from negvec.compiled.scalar import at, eight_bytes, put, scramble
-from negvec.vocabulary import KEY_END
+from negvec.vocabulary import KEY_END, Key, read_keys, spell
 
 Bytes = NDArray[np.uint8]
 Ids = NDArray[np.int32]
@@ -34,6 +35,9 @@ def byte_classes(spaces: bytes, line_ends: bytes) -> Bytes:
     classes[list(spaces)] = SPACE
     classes[list(line_ends)] = LINE_END
     return classes
+
+
+_KEY_CLASSES = byte_classes(spaces=KEY_END, line_ends=b"")
 
 
 def split(text: bytes, classes: Bytes) -> Tokens:
@@ -104,10 +108,25 @@ class Interner:
         offsets = self._table.offsets[: self.size + 1]
         return Tokens(self._table.spellings, offsets[:-1], offsets[1:] - 1)
 
-    def spell(self, ids: NDArray[np.intp]) -> bytes:
-        """These tokens, as `vocabulary.read_keys` takes them."""
+    def add_keys(self, keys: Sequence[Key]) -> Ids:
+        return self.add(split(spell(keys), _KEY_CLASSES))
+
+    def keys(self, ids: NDArray[np.intp]) -> list[Key]:
         offsets = self._table.offsets
-        return gather(self._table.spellings, offsets[ids], offsets[ids + 1]).tobytes()
+        return read_keys(gather(self._table.spellings, offsets[ids], offsets[ids + 1]).tobytes())
+
+    def hashes(self) -> NDArray[np.uint64]:
+        """64 bits for each token. Saved models hold these, so they must never change."""
+        hashes = np.empty(self.size, np.uint64)
+        _hash(self._table.fingerprints, hashes)
+        return hashes
+
+
+@kernel
+def _hash(fingerprints: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> None:
+    for index in range(len(hashes)):
+        mixed = at(fingerprints, 2 * index) + scramble(at(fingerprints, 2 * index + 1))
+        put(hashes, index, scramble(mixed) + mixed)  # the sum cannot be run backward
 
 
 @kernel

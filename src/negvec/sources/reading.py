@@ -1,42 +1,82 @@
 """Reading any source: what kind it is, which tokenizer it needs, and then its encoding."""
 
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from negvec import files
 from negvec.corpus import Corpus
 from negvec.errors import InputError, SettingError
 from negvec.messages import say
 from negvec.settings import Settings
-from negvec.sources import decoding, token_lists
-from negvec.sources.encoding import encode
+from negvec.sources import decoding, phrases, tables, token_lists
+from negvec.sources.encoding import Encoded, encode
 from negvec.sources.interning import byte_classes
-from negvec.sources.text import Text
+from negvec.sources.ranking import rank
+from negvec.sources.spool import Spool
+from negvec.sources.text import Text, is_series
 from negvec.tokenizers import Tokenizer, detection, words
+from negvec.vocabulary import Vocabulary
 
 _SAMPLED_FILES = 64
 _SAMPLE_BYTES = 1 << 16  # of each, in eight stretches of its first block
 
 
-def read(source: Any, settings: Settings) -> tuple[Corpus, Tokenizer | None]:
-    """Encode a `Text`, a path, several paths, or token lists, which have no tokenizer to store."""
-    if isinstance(source, str | os.PathLike):
-        source = Text(source)
+class Known(NamedTuple):
+    """What a model has already read. An update reads on in the same way."""
+
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer | None  # none for token lists
+
+
+class _Input(NamedTuple):
+    name: str
+    open: Callable[[], Iterator[bytes]]
+    rereadable: bool
+
+
+def recognize(source: Any) -> Text | Iterator[Any]:
+    """Whatever users give `train`, as a `Text` or as token lists."""
     if isinstance(source, Text):
-        return _read_text(source, settings)
-    if not isinstance(source, Iterable):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return Text(source)
+    if is_series(source):
+        is_text = any(isinstance(value, str) for value in itertools.islice(source, 1000))
+        return Text(source) if is_text else iter(source)
+    if not isinstance(source, Iterable) or hasattr(source, "columns"):
         raise InputError(
-            f"Cannot train on a {type(source).__name__}. Give a path, or lists of tokens."
+            f"Cannot train on a {type(source).__name__}. Give a path, one column of text, or "
+            "lists of tokens."
         )
     items = iter(source)
     first = list(itertools.islice(items, 1))
     items = itertools.chain(first, items)
-    if first and _is_path(first[0]):
-        return _read_text(Text(items), settings)
-    return encode(token_lists.blocks(items), token_lists.CLASSES, settings), None
+    return Text(list(items)) if first and _is_path(first[0]) else items
+
+
+def read(
+    source: Any, settings: Settings, known: Known | None = None, work_dir: Path | None = None
+) -> tuple[Corpus, Tokenizer | None]:
+    source, spool = recognize(source), Spool(work_dir)
+    vocabulary, tokenizer = known or (Vocabulary(), None)
+    if isinstance(source, Text):
+        encoded, tokenizer = _encode_text(source, settings, known, spool)
+    else:
+        encoded = encode(token_lists.blocks(source), token_lists.CLASSES, settings, spool)
+
+    rounds = list(vocabulary.phrases)
+    for pairs in rounds:
+        encoded = phrases.apply(encoded, pairs)
+    while isinstance(source, Text) and len(rounds) < source.phrases:
+        score, threshold = source.phrase_score, source.phrase_threshold
+        rounds.append(pairs := phrases.learn(encoded, score, threshold, settings.min_count))
+        encoded = phrases.apply(encoded, pairs)
+        say(f"Learned {len(pairs):,} phrases: {' '.join(f'{a}_{b}' for a, b in pairs[:5])}")
+    return rank(encoded, settings, vocabulary, rounds), tokenizer
 
 
 def _is_path(item: object) -> bool:
@@ -45,60 +85,78 @@ def _is_path(item: object) -> bool:
     return isinstance(item, os.PathLike)
 
 
-def _read_text(text: Text, settings: Settings) -> tuple[Corpus, Tokenizer | None]:
-    paths, terms = text.expanded(), text.terms()
-    streams = [decoding.pieces(path, text) for path in paths]
-    name = text.tokenizer
+def _encode_text(
+    text: Text, settings: Settings, known: Known | None, spool: Spool
+) -> tuple[Encoded, Tokenizer]:
+    paths = text.expanded()
+    inputs = [_input(path, text) for path in paths]
+    if is_series(text.paths):
+        inputs = [_Input("The column", lambda: tables.series_pieces(text.paths), True)]
+    elif text.column is None:
+        spool.expect(sum(path.stat().st_size for path in paths if path.is_file()))
+
+    tokenizer = _tokenizer(text, inputs, known)
+    blocks: Iterator[bytes] = itertools.chain.from_iterable(
+        decoding.whole_tokens(each.open(), each.name, tokenizer.name == "chinese")
+        for each in inputs
+    )
+    if callable(text.tokenizer):
+        lines = filter(None, map(str.strip, decoding.lines(blocks)))
+        blocks = token_lists.blocks(map(text.tokenizer, lines))
+        return encode(blocks, token_lists.CLASSES, settings, spool), tokenizer
+
+    first = next(blocks, b"")
+    line = first[:2000].decode(errors="ignore").strip().partition("\n")[0]
+    say(f"Tokenizer {tokenizer.name}: {' | '.join(tokenizer(line)[:12]):.200}")
+    spaces = words.SEPARATORS if tokenizer.name == "words" else decoding.SPACES
+    classes = byte_classes(spaces, decoding.LINE_ENDS)
+    return encode(itertools.chain([first], blocks), classes, settings, spool, tokenizer), tokenizer
+
+
+def _input(path: Path, text: Text) -> _Input:
+    opener = functools.partial(decoding.pieces, path, text)
+    if text.column is not None:
+        opener = functools.partial(tables.pieces, path, text.column, text)
+    elif files.format_suffix(path) in tables.SUFFIXES and text.tokenizer == "auto":
+        raise InputError(
+            f"{path} is a table. Name its column of text with --column or, to read whole lines, "
+            "name a --tokenizer."
+        )
+    return _Input(files.describe(path), opener, path != files.STANDARD_INPUT and path.is_file())
+
+
+def _tokenizer(text: Text, inputs: list[_Input], known: Known | None) -> Tokenizer:
+    name, terms = "function" if callable(text.tokenizer) else text.tokenizer, text.terms()
+    if known and (stored := known.tokenizer):
+        if stored.name == "function" != name:
+            raise SettingError(
+                "This model's text was tokenized by a function, which is never stored. Give it "
+                "again: model.update(negvec.Text(path, tokenizer=function))."
+            )
+        if name not in ("auto", stored.name) or terms not in ((), stored.dictionary):
+            raise SettingError(
+                f"An update uses the model's own tokenizer, {stored.name}, and its dictionary. "
+                "Leave those options out."
+            )
+        return stored
     if name == "auto":
-        name = detection.choose(_samples(paths, streams, text))
+        name = "whitespace" if known else detection.choose(_samples(inputs))
     if terms and name != "chinese":
         raise SettingError(
             "A dictionary needs the chinese tokenizer. Use --tokenizer chinese, or leave it out."
         )
-    blocks = itertools.chain.from_iterable(
-        decoding.whole_tokens(stream, files.describe(path), name == "chinese")
-        for path, stream in zip(paths, streams, strict=True)
-    )
-    if callable(name):
-        lists = token_lists.blocks(_tokenized_lines(blocks, name))
-        return encode(lists, token_lists.CLASSES, settings), None
-
-    tokenizer = Tokenizer(name, text.lowercase and name != "whitespace", terms)
-    first = next(blocks, b"")
-    line = first[:2000].decode(errors="ignore").strip().partition("\n")[0]
-    say(f"Tokenizer {name}: {' | '.join(tokenizer(line)[:12]):.200}")
-    classes = byte_classes(
-        words.SEPARATORS if name == "words" else decoding.SPACES, decoding.LINE_ENDS
-    )
-    return encode(itertools.chain([first], blocks), classes, settings, tokenizer), tokenizer
+    return Tokenizer(name, text.lowercase and name in ("words", "chinese"), terms)
 
 
-def _samples(paths: list[Path], streams: list[Iterator[bytes]], text: Text) -> dict[str, str]:
-    """Text from files spread over the list. A pipe's stream is given back what was taken."""
-    samples = {}
-    for index in range(0, len(paths), len(paths) // _SAMPLED_FILES + 1):
-        path = paths[index]
-        first = next(streams[index], b"")
-        if path != files.STANDARD_INPUT and path.is_file():
-            streams[index] = decoding.pieces(path, text)
-        else:
-            streams[index] = itertools.chain([first], streams[index])
-        size = _SAMPLE_BYTES // 8
+def _samples(inputs: list[_Input]) -> dict[str, str]:
+    """Text from inputs spread over the list. A pipe is given back what was taken from it."""
+    samples, size = {}, _SAMPLE_BYTES // 8
+    for index in range(0, len(inputs), len(inputs) // _SAMPLED_FILES + 1):
+        name, stream = inputs[index].name, inputs[index].open()
+        first = next(stream, b"")
+        if not inputs[index].rereadable:
+            inputs[index] = _Input(name, functools.partial(itertools.chain, [first], stream), False)
         starts = range(0, len(first), max(len(first) // 8, size))
-        samples[files.describe(path)] = b"".join(
-            first[start : start + size] for start in starts
-        ).decode(errors="ignore")
+        sample = b"".join(first[start : start + size] for start in starts)
+        samples[name] = sample.decode(errors="ignore")
     return samples
-
-
-def _tokenized_lines(
-    blocks: Iterator[bytes], tokenize: Callable[[str], Iterable[str]]
-) -> Iterator[Iterable[str]]:
-    unfinished: list[bytes] = []
-    for block in blocks:
-        *lines, rest = block.replace(b"\r", b"\n").split(b"\n")
-        if lines:
-            lines[0] = b"".join([*unfinished, lines[0]])
-            unfinished.clear()
-        unfinished.append(rest)
-        yield from (tokenize(line.decode().strip()) for line in lines if line.strip())

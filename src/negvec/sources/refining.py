@@ -4,11 +4,8 @@ from array import array
 
 import numpy as np
 
-from negvec.sources.interning import Ids, Interner, Tokens, byte_classes, gather, split
+from negvec.sources.interning import Ids, Interner, Tokens, gather
 from negvec.tokenizers import Tokenizer
-from negvec.vocabulary import KEY_END, read_keys, spell
-
-_CLASSES = byte_classes(spaces=KEY_END, line_ends=b"")
 
 
 class Refiner:
@@ -23,12 +20,12 @@ class Refiner:
         """The words of a block, given as its distinct raw tokens and its ids among those."""
         known = self._raw.size
         raw = self._raw.add(distinct)
-        new = read_keys(self._raw.spell(np.arange(known, self._raw.size)))
+        new = self._raw.keys(np.arange(known, self._raw.size))
         found: list[str] = []
         for token in new:
             found += self._refine(str(token))
             self._offsets.append(len(self._ids) + len(found))
-        self._ids.frombytes(self._words.add(split(spell(found), _CLASSES)).tobytes())
+        self._ids.frombytes(self._words.add_keys(found).tobytes())
 
         offsets = np.frombuffer(self._offsets, np.int64)
         starts, stops = offsets[raw].take(ids), offsets[raw + 1].take(ids)

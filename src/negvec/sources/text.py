@@ -4,28 +4,39 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import Any
 
 from negvec import files
 from negvec.errors import InputError, SettingError
+from negvec.settings import Rule
 from negvec.tokenizers.tokenizer import NAMES
+
+
+def is_series(source: object) -> bool:
+    """Whether this is a pandas or Polars column."""
+    return type(source).__name__ == "Series"
 
 
 @dataclass(frozen=True)
 class Text:
-    """Files, folders or "-" for standard input, with a sequence on each line.
+    """Files, folders, "-" for standard input, or a pandas or Polars column. See docs/text.md.
 
     `tokenizer` is "auto", "whitespace", "words", "chinese", or a function from a line to its
-    tokens. `words` and `chinese` lower-case unless told not to. `dictionary` is a UTF-8 file or a
-    list of terms for `chinese` to keep whole. The last two options go to Python's codecs.
+    tokens. `dictionary` is a UTF-8 file or a list of terms for `chinese` to keep whole. `column`
+    names the text in JSON Lines, CSV or Parquet. `phrases` is how many rounds of pairs to join.
     """
 
-    paths: files.PathLike | Iterable[files.PathLike]
+    paths: Any
     _: KW_ONLY
     tokenizer: str | Callable[[str], Iterable[str]] = "auto"
     lowercase: bool = True
     dictionary: files.PathLike | Iterable[str] = ()
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
+    column: str | None = None
+    phrases: int = 0
+    phrase_score: str = "mikolov"
+    phrase_threshold: float | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.tokenizer) and self.tokenizer not in ("auto", *NAMES):
@@ -33,6 +44,19 @@ class Text:
                 f"tokenizer is {self.tokenizer!r}, but must be auto, {', '.join(NAMES)} "
                 "or a function."
             )
+        if not is_series(self.paths):  # which may be a generator
+            one = isinstance(self.paths, str | os.PathLike)
+            object.__setattr__(self, "paths", [self.paths] if one else list(self.paths))
+        if not isinstance(self.dictionary, str | os.PathLike):
+            object.__setattr__(self, "dictionary", tuple(self.dictionary))
+        if self.phrases not in range(10):
+            raise SettingError(f"phrases is {self.phrases!r}, but must be True or 0 to 9 rounds.")
+        if self.phrase_score not in ("mikolov", "npmi"):
+            raise SettingError(
+                f"phrase_score is {self.phrase_score!r}, but must be mikolov or npmi."
+            )
+        if self.phrase_threshold is not None:
+            Rule(float, -1, 10**12, "").check("phrase_threshold", self.phrase_threshold)
         try:
             "a".encode(self.encoding)
         except (LookupError, TypeError, UnicodeError):
@@ -51,8 +75,16 @@ class Text:
             ) from None
 
     def expanded(self) -> list[Path]:
-        one = isinstance(self.paths, str | os.PathLike)
-        return files.expand([self.paths] if one else self.paths)  # type: ignore[arg-type, list-item]
+        return [] if is_series(self.paths) else files.expand(self.paths)
+
+    def stamp(self) -> str | None:
+        """What changes if the encoded text would; None if only reading it can tell."""
+        paths = self.expanded()
+        on_disk = all(path != files.STANDARD_INPUT and path.is_file() for path in paths)
+        if callable(self.tokenizer) or not paths or not on_disk:
+            return None
+        versions = [(str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
+        return repr(vars(self) | {"paths": versions, "dictionary": self.terms()})
 
     def terms(self) -> tuple[str, ...]:
         """The dictionary. As in jieba's files, what follows a term on its line is ignored."""

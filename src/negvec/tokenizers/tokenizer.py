@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 from negvec.tokenizers import chinese, words
 
@@ -13,9 +14,13 @@ NAMES = ("whitespace", "words", "chinese")
 class Tokenizer:
     """Text is first `segment`ed into tokens between whitespace; then each is `refine`d."""
 
-    name: str
+    name: str  # one of NAMES, or "function" for a user's own, which is never stored
     lowercase: bool = False
     dictionary: tuple[str, ...] = ()  # terms that `chinese` keeps whole
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any] | None) -> Self | None:
+        return cls(saved["name"], saved["lowercase"], tuple(saved["dictionary"])) if saved else None
 
     def __call__(self, text: str) -> list[str]:
         return [word for token in self.segment(text).split() for word in self.refine(token)]
@@ -25,17 +30,16 @@ class Tokenizer:
 
     def refine(self, token: str) -> list[str]:
         """The words in a token. They depend on it alone, so a reader asks once for each."""
-        if self.name == "whitespace" or token in self._terms:
+        if self.name in ("whitespace", "function") or token in self._terms:
             return [token]
         found = words.split(token)
         return [word.lower() for word in found] if self.lowercase else found
 
     def spell(self, word: str) -> str:
-        """The key that this word would have become, taken as one word."""
+        """The key that this word would have become, taken as one word or phrase."""
         if (term := self._normalize(word)) in self._terms:
             return term
-        found = self.refine(word)
-        return found[0] if len(found) == 1 else word
+        return "_".join(part for token in word.split() for part in self.refine(token))
 
     def _normalize(self, text: str) -> str:
         text = chinese.normalize(text)

@@ -17,6 +17,7 @@ class Batch(NamedTuple):
     Tile t holds the inputs from `first_input[t]` and the shared noise rows from `first_noise[t]`,
     each up to the next tile's. An input meets all of its tile's noise, and its own targets: those
     from `start` to `stop` except the one at `skip`, which is the center of its window.
+    Within a tile, neither `start` nor `stop` ever falls.
     A weight's sign is its pair's label: positive for a true pair, negative for noise.
     """
 

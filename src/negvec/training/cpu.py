@@ -5,9 +5,12 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from negvec.compiled.simd import LANES, MOST_VECTORS
 from negvec.corpus import Corpus
+from negvec.errors import NegvecError
+from negvec.machine import usable_memory
 from negvec.settings import Settings
 from negvec.training.batch import TILE, Batch, Reals
 from negvec.training.noise import alias_table
@@ -37,6 +40,7 @@ class Layout(NamedTuple):
             before=aligned_zeros(TILE * self.stride),
             partial=aligned_zeros(pairs * LANES),
             slope=aligned_zeros(pairs),
+            origin=np.zeros(TILE, np.int32),
             input_mean=aligned_zeros(self.stride),
             noise_mean=aligned_zeros(self.stride),
             correction=aligned_zeros(self.stride),
@@ -64,14 +68,24 @@ class CpuRunner:
     the vocabulary's rows, and adds its share of the change back after every chunk.
     """
 
-    def __init__(self, corpus: Corpus, settings: Settings, chunk_size: int) -> None:
-        self._ids, self._dim, self._size = corpus.ids, settings.dim, len(corpus.vocabulary)
+    def __init__(
+        self, corpus: Corpus, settings: Settings, chunk_size: int, frozen: NDArray[np.bool_]
+    ) -> None:
+        self._ids, self._dim, self._size = corpus.ids.view(), settings.dim, len(corpus.vocabulary)
+        self._ids.flags.writeable = False  # as when mapped from a file, so one kernel serves both
         self._layout = Layout.of(settings.dim)
+        needed = self._size * (8 * self._layout.stride + 4 * settings.dim)
+        if needed > usable_memory():
+            raise NegvecError(
+                f"{self._size:,} vectors of {settings.dim} dimensions need {needed / 1e9:.1f} GB "
+                f"of memory, and there is {usable_memory() / 1e9:.1f}. Lower dim or max_vocab."
+            )
         self._merging = threading.Lock()
         pacing = plan_pacing(corpus, settings)
 
         hot = np.tile(np.arange(pacing.hot_rows), settings.threads)
         key_of_row = np.concatenate([np.arange(self._size), hot])
+        pacing.pace[frozen, INPUT] = 0
         self._weights = Weights(
             rows=aligned_zeros(len(key_of_row), 2, self._layout.stride),
             pace=pacing.pace[key_of_row].astype(np.float32),
@@ -84,7 +98,7 @@ class CpuRunner:
             window=settings.window,
             negative=settings.negative,
             pool=pacing.pool,
-            rates=rate_table(pacing.pace * settings.learning_rate),
+            rates=rate_table(pacing.pace.max(1) * settings.learning_rate),
         )
         self._workspaces = [
             self._workspace(chunk_size, Private(pacing.hot_rows, self._size + i * pacing.hot_rows))

@@ -15,8 +15,8 @@ _LOW = np.uint64(2**32 - 1)
 
 
 def noise_distribution(counts: NDArray[np.int64], power: float) -> NDArray[np.float64]:
-    """P(w) ∝ count(w)^power."""
-    weights = counts.astype(np.float64) ** power
+    """P(w) ∝ count(w)^power, and 0 for a word that does not occur."""
+    weights = np.maximum(counts, 1).astype(np.float64) ** power * (counts > 0)
     return weights / float(weights.sum())
 
 

@@ -31,25 +31,26 @@ class Pacing(NamedTuple):
 
 
 def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
-    counts, negative = corpus.vocabulary.counts, settings.negative
+    counts, negative = corpus.counts, settings.negative
     keep = keep_probability(counts, settings.subsample)
     noise = noise_distribution(counts, settings.noise_power)
     visits = np.maximum(counts * keep, 1) * settings.epochs
     share = visits / visits.sum()
     pairs = _pairs_per_word(corpus, settings.window)
-    pool = 1.4 * math.sqrt(negative / 5) if settings.share_noise else 0.0
+    pool = math.sqrt(negative / 5) if settings.share_noise else 0.0
 
-    # Rare words get few steps, so theirs are longer.
-    pace = np.minimum((5000 / visits) ** 0.25, 2.5)
+    # Rare words get few steps, so theirs are longer: somewhat for inputs, more for outputs.
+    experience = visits * corpus.vocabulary.counts / np.maximum(counts, 1)  # before updates too
+    pace = np.minimum(5000 / experience, 40)[:, None] ** np.array([1 / 8, 1 / 4])
     # A step's variance grows with its pairs and with the weight of each noise row.
     variance = pairs * (negative / pool if pool else 1)
-    pace *= min(math.sqrt(22 / variance), 1)
+    pace *= min(math.sqrt(26 / variance), 1)
     # A row that a tile meets many times would overshoot, since all those scores are stale.
     tile_rate = settings.learning_rate * TILE * pairs
-    pace = np.minimum(pace, 1 / (tile_rate * (3 * share + negative * noise)))
+    pace = np.minimum(pace, 1 / (tile_rate * (3 * share + negative * noise))[:, None])
 
     # The running means must keep up with the rows they average.
-    drift = tile_rate * float(pace @ (share**2 + noise**2))
+    drift = tile_rate * float(pace[:, 0] @ share**2 + pace[:, 1] @ noise**2)
     memory = min(0.25 / drift, 32) * TILE * pairs * negative
     # A little under the σ of a pair that met by chance, since scores scatter below that.
     baseline = 0.85 * share / (share + negative * noise)

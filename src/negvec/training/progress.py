@@ -11,8 +11,8 @@ Show = Callable[[float, float], None]  # the fraction of the run that is done, a
 
 
 @contextmanager
-def progress_bar(words: int) -> Iterator[Show]:
-    """A bar for a run over this many words in all."""
+def progress_bar(words: int, done: float) -> Iterator[Show]:
+    """A bar for a run over this many words in all, of which a fraction is done."""
     if is_quiet() or not sys.stderr.isatty():
         yield lambda fraction, loss: None
         return
@@ -28,7 +28,9 @@ def progress_bar(words: int) -> Iterator[Show]:
         task = bar.add_task("", total=1)
 
         def show(fraction: float, loss: float) -> None:
-            text = f"{speed(fraction * words, time.perf_counter() - start)}  loss {loss:.4f}"
+            text = (
+                f"{speed((fraction - done) * words, time.perf_counter() - start)}  loss {loss:.4f}"
+            )
             bar.update(task, completed=fraction, description=text, refresh=True)
 
         yield show

@@ -31,11 +31,11 @@ def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
     input_mean, noise_mean = np.zeros((2, inputs.shape[1]))
     loss = seen = 0.0
 
-    def descend(matrix: Array, rows: Array, gradient: Array, rate: float, longest: float) -> None:
-        moves = -rate * weights.pace[rows, None] * gradient
+    def descend(side: Any, rows: Array, gradient: Array, rate: float, longest: float) -> None:
+        moves = -rate * weights.pace[rows, side, None] * gradient
         for strip in np.split(moves, strips, axis=1):
             strip /= np.maximum(np.linalg.norm(strip, axis=1, keepdims=True) / longest, 1)
-        np.add.at(matrix, rows, moves)
+        np.add.at(weights.rows[:, side], rows, moves)
 
     for tile, rate in enumerate(rates):
         members = np.arange(*batch.first_input[tile : tile + 2])
@@ -67,8 +67,8 @@ def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
                 weights.baseline[noise] * noise_weights.sum(), input_mean - input_sample
             )
 
-        descend(inputs, batch.inputs[members], for_centers, rate, LONGEST_MOVE)
+        descend(INPUT, batch.inputs[members], for_centers, rate, LONGEST_MOVE)
         for rows, gradient in for_own:
-            descend(outputs, rows, gradient, rate, np.inf)
-        descend(outputs, noise, for_noise, rate, LONGEST_MOVE)
+            descend(OUTPUT, rows, gradient, rate, np.inf)
+        descend(OUTPUT, noise, for_noise, rate, LONGEST_MOVE)
     return loss

@@ -41,7 +41,7 @@ def keep_probability(counts: NDArray[np.int64], subsample: float) -> NDArray[np.
     """word2vec.c's rule: a word that makes up f of the corpus stays with chance √(t/f) + t/f."""
     if not subsample:
         return np.ones(len(counts))
-    ratio = subsample * float(counts.sum()) / counts
+    ratio = subsample * float(counts.sum()) / np.maximum(counts, 1)
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 

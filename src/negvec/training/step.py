@@ -14,7 +14,7 @@ from negvec.compiled import simd
 from negvec.compiled.jit import inline, kernel
 from negvec.compiled.scalar import at, put
 from negvec.compiled.simd import LANES, ONE, SQUARE, Floats, Width
-from negvec.training.batch import TILE, Batch, Reals
+from negvec.training.batch import TILE, Batch, Reals, Rows
 from negvec.training.logistic import loss_and_slope
 
 LONGEST_MOVE = 1.0  # of a row's strip in one step; this is what keeps every vector finite
@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     """What the step trains, and what it must know of each row."""
 
     rows: Reals  # (key, side, column). A key's two vectors are needed together, so share a page.
-    pace: Reals  # a row's learning rate, as a multiple of the schedule's
+    pace: Reals  # (key, side): a learning rate, as a multiple of the schedule's
     baseline: Reals  # the σ(θ · e) that a row is expected to score as noise
     memory: float  # how much noise weight the running means look back over
 
@@ -39,6 +39,7 @@ class Scratch(NamedTuple):
     before: Reals  # the tile's inputs as they were scored
     partial: Reals  # for each pair, a vector that adds up to its score
     slope: Reals  # for each pair, its weight and then its slope; pairs with shared noise first
+    origin: Rows  # for each input, what to add to a place in `targets` to find that in `slope`
     input_mean: Reals
     noise_mean: Reals  # of noise rows times their baselines
     correction: Reals  # one strip
@@ -121,6 +122,7 @@ def _score(weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Sc
             _record(scratch, i * tile.noise + j, strip, simd.products(vector, target), weight)
 
         skip = at(batch.skip, index)
+        put(scratch.origin, i, own - at(batch.start, index))
         for j in range(at(batch.start, index), at(batch.stop, index) - 1):
             place = j + (j >= skip)
             target = _load(weights, OUTPUT, at(batch.targets, place), strip)
@@ -190,16 +192,26 @@ def _move_inputs(
 def _move_own_targets(
     weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Scratch
 ) -> None:
-    own = tile.size * tile.noise
-    for i in range(tile.size):
-        index = tile.first + i
-        _prefetch(weights, INPUT, at(batch.inputs, index + TILE), strip)
-        vector, skip = _before(scratch, i, strip) * tile.rate, at(batch.skip, index)
-        for j in range(at(batch.start, index), at(batch.stop, index) - 1):
-            row = at(batch.targets, j + (j >= skip))
-            scale = at(scratch.slope, own) * at(weights.pace, row)
-            simd.add_to(weights.rows, _place(OUTPUT, row, strip), scale, vector)
-            own += 1
+    """Move each own target once, by the inputs from `low` to `high` whose ranges hold it."""
+    first, low, high = tile.first, 0, 0
+    opening = at(batch.start, first)
+    for place in range(opening, at(batch.stop, first + tile.size - 1)):
+        if place - opening < tile.size:
+            _prefetch(weights, INPUT, at(batch.inputs, first + TILE + place - opening), strip)
+        while high < tile.size and at(batch.start, first + high) <= place:
+            high += 1
+        while at(batch.stop, first + low) <= place:
+            low += 1
+        if low >= high:  # between sequences
+            continue
+        move = simd.zeros(strip.width)
+        for i in range(low, high):
+            skip = at(batch.skip, first + i)
+            slope = at(scratch.slope, at(scratch.origin, i) + place - (place > skip))
+            move += slope * np.float32(place != skip) * _before(scratch, i, strip)
+        row = at(batch.targets, place)
+        rate = tile.rate * at(weights.pace, 2 * row + OUTPUT)
+        simd.add_to(weights.rows, _place(OUTPUT, row, strip), rate, move)
 
 
 @inline
@@ -244,7 +256,7 @@ def _correct(
 def _apply(
     weights: Weights, side: np.int64, row: int, strip: Strip, rate: np.float32, move: Floats
 ) -> None:
-    rate *= at(weights.pace, row)
+    rate *= at(weights.pace, 2 * row + side)
     squared = simd.total(simd.products(move, move))
     if rate * rate * squared > np.float32(LONGEST_MOVE**2):
         rate = np.float32(LONGEST_MOVE / np.sqrt(squared))
@@ -259,7 +271,7 @@ def _load(weights: Weights, side: np.int64, row: int, strip: Strip) -> Floats:
 @inline
 def _prefetch(weights: Weights, side: np.int64, row: int, strip: Strip) -> None:
     simd.prefetch_to_write(weights.rows, _place(side, row, strip), strip.width)
-    simd.prefetch(weights.pace, row, ONE)
+    simd.prefetch(weights.pace, 2 * row, ONE)
 
 
 @inline

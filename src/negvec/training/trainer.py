@@ -5,8 +5,10 @@ import time
 from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from negvec.corpus import BREAK, Corpus
 from negvec.errors import DivergenceError, InputError
@@ -15,43 +17,67 @@ from negvec.settings import Settings
 from negvec.training.batch import Reals
 from negvec.training.cpu import CpuRunner
 from negvec.training.progress import Show, progress_bar, speed
-from negvec.training.schedule import Epoch, Schedule, Tally
+from negvec.training.schedule import Chunk, Epoch, Schedule, Tally
+
+
+class Pause(NamedTuple):
+    """A moment when no thread is training."""
+
+    epoch_ended: bool
+    overdue: bool
 
 
 class Trainer:
-    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+    def __init__(self, corpus: Corpus, settings: Settings, frozen: NDArray[np.bool_]) -> None:
         _require_neighbors(corpus, settings)
         self._words, self._schedule = corpus.words, Schedule(len(corpus.ids), settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
         self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
-        self.runner = CpuRunner(corpus, self._settings, self._schedule.chunk_size)
+        self.runner = CpuRunner(corpus, self._settings, self._schedule.chunk_size, frozen)
         _initialize(self.runner.matrices()[0], settings.seed)
+        # One for each chunk trained. With the vectors, this is the run's whole state.
+        self.tallies: list[Tally] = []
 
-    def run(self) -> Generator[Epoch, None, None]:
-        """Train, pausing after each epoch to give its result."""
-        epochs = self._settings.epochs
+    @property
+    def done(self) -> float:
+        return len(self.tallies) / (self._schedule.chunks * self._settings.epochs)
+
+    def history(self) -> list[Epoch]:
+        size = self._schedule.chunks
+        ends = range(size, len(self.tallies) + 1, size)
+        return [_mean(self.tallies[end - size : end]) for end in ends]
+
+    def run(self, interval: float = math.inf) -> Generator[Pause, None, None]:
+        """Train what is left, pausing after each epoch and after each interval of seconds."""
+        epochs, chunks = self._settings.epochs, self._schedule.chunks
         self.runner.compile()
+        due = time.perf_counter() + interval
         with (
             ThreadPoolExecutor(self._settings.threads) as pool,
-            progress_bar(self._words * epochs) as show,
+            progress_bar(self._words * epochs, self.done) as show,
         ):
-            for epoch in range(epochs):
+            while self.done < 1:
+                epoch, first = divmod(len(self.tallies), chunks)
                 start = time.perf_counter()
-                result = self._epoch(epoch, pool, show)
-                self._check(result)
-                if (epoch + 1) % math.ceil(epochs / 10) == 0 or epoch + 1 == epochs:
-                    pace = speed(self._words, time.perf_counter() - start)
-                    say(f"Epoch {epoch + 1}/{epochs}: loss {result.loss:.4f}, {pace}")
-                yield result
+                self._train(self._schedule.epoch(epoch)[first:], due, pool, show)
+                now, ended = time.perf_counter(), len(self.tallies) == (epoch + 1) * chunks
+                if ended:
+                    self._check(result := _mean(self.tallies[-chunks:]))
+                    if (epoch + 1) % math.ceil(epochs / 10) == 0 or epoch + 1 == epochs:
+                        pace = speed(self._words * (1 - first / chunks), now - start)
+                        say(f"Epoch {epoch + 1}/{epochs}: loss {result.loss:.4f}, {pace}")
+                yield Pause(ended, now >= due)
+                if now >= due:
+                    due = time.perf_counter() + interval
 
-    def _epoch(self, epoch: int, pool: Executor, show: Show) -> Epoch:
-        plan = self._schedule.epoch(epoch)
+    def _train(self, plan: list[Chunk], due: float, pool: Executor, show: Show) -> None:
         chunks = iter(plan)  # shared by the threads
-        tallies: list[Tally] = []
 
         def work(thread: int) -> None:
             for chunk in chunks:
-                tallies.append(self.runner.train(thread, chunk))
+                self.tallies.append(self.runner.train(thread, chunk))
+                if time.perf_counter() >= due:
+                    return
 
         try:
             running = {pool.submit(work, thread) for thread in range(self._settings.threads)}
@@ -59,11 +85,9 @@ class Trainer:
                 finished, running = wait(running, 0.2, FIRST_EXCEPTION)
                 for future in finished:
                     future.result()
-                done = (epoch + len(tallies) / self._schedule.chunks) / self._settings.epochs
-                show(done, _mean(tallies[-1000:]).loss)
+                show(self.done, _mean(self.tallies[-200:]).loss)
         finally:
             plan.clear()  # after Ctrl-C or an error, threads stop with their current chunk
-        return _mean(tallies)
 
     def _check(self, epoch: Epoch) -> None:
         settings = self._settings

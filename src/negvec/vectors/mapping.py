@@ -60,21 +60,24 @@ class Vectors(Mapping[Key, Matrix]):
                 raise InputError(f"The vector of {self._keys[row]!r} is not finite. Leave it out.")
         return scales
 
-    def row(self, key: Key) -> int:
-        """The row in `matrix` of a key or, failing that, of what the tokenizer makes of it."""
-        if not isinstance(key, Hashable):
-            raise InputError(f"{key!r:.60} is not a key. Give one string or integer.")
-        if key in self:
-            return self._rows[key]
-        if self.tokenizer and isinstance(key, str) and (word := self.tokenizer.spell(key)) in self:
-            return self._rows[word]
-        raise UnknownKeyError(key, self._keys)
+    def key(self, word: Key) -> Key:
+        """The word itself if it is a key, or else the key that the tokenizer makes of it."""
+        if not isinstance(word, Hashable):
+            raise InputError(f"{word!r:.60} is not a key. Give one string or integer.")
+        if word in self:
+            return word
+        if self.tokenizer and isinstance(word, str) and (key := self.tokenizer.spell(word)) in self:
+            return key
+        raise UnknownKeyError(word, self._keys)
+
+    def row(self, word: Key) -> int:
+        """Where in `matrix` the word's key is."""
+        return self._rows[self.key(word)]
 
     def __getitem__(self, key: Key) -> Matrix:
-        row = self.row(key)
-        if key not in self:  # a mapping's keys are exact
+        if self.key(key) != key:  # a mapping's keys are exact
             raise UnknownKeyError(key, self._keys)
-        return np.asarray(self._matrix[row])
+        return np.asarray(self._matrix[self._rows[key]])
 
     def __contains__(self, key: object) -> bool:
         return key in self._rows
@@ -149,6 +152,8 @@ class Vectors(Mapping[Key, Matrix]):
 
     @classmethod
     def from_contents(cls, contents: native.Contents) -> Self:
-        tensors, saved = contents.tensors, contents.description["tokenizer"]
-        tokenizer = saved and Tokenizer(**saved | {"dictionary": tuple(saved["dictionary"])})
+        tensors, tokenizer = (
+            contents.tensors,
+            Tokenizer.from_json(contents.description["tokenizer"]),
+        )
         return cls(read_keys(tensors["keys"].tobytes()), tensors["vectors"], tokenizer)

@@ -1,0 +1,127 @@
+"""One run from source to vectors: reading, starting vectors, training and checkpoints."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec.checkpoint import Checkpoint, digest
+from negvec.corpus import Corpus
+from negvec.errors import InputError
+from negvec.messages import say
+from negvec.settings import Settings
+from negvec.sources.reading import Known, read, recognize
+from negvec.sources.text import Text
+from negvec.training.schedule import Epoch
+from negvec.training.trainer import Trainer
+from negvec.vectors import Vectors
+from negvec.vocabulary import Key
+
+
+class Start(NamedTuple):
+    """What a run starts from, if not from nothing."""
+
+    known: Known | None
+    vectors: list[Vectors]  # input vectors, and perhaps output vectors
+    freeze: bool | Iterable[Key]
+
+
+class Run:
+    def __init__(
+        self,
+        source: Any,
+        settings: Settings,
+        start: Start,
+        checkpoint: Checkpoint | None,
+        work_dir: Path | None,
+    ) -> None:
+        self._checkpoint, source = checkpoint, recognize(source)
+        stamp = source.stamp() if checkpoint and isinstance(source, Text) else None
+        if stamp and start.known:
+            stamp += digest(start.known.vocabulary.tensors().values())
+        kept = checkpoint and checkpoint.load_corpus(stamp)
+        corpus, self.tokenizer = kept or read(source, settings, start.known, work_dir)
+        self.vocabulary, self.settings = corpus.vocabulary, settings.for_corpus(corpus.words)
+
+        frozen = _frozen(corpus, start)
+        self._trainer = Trainer(corpus, self.settings, frozen)
+        self.runner = self._trainer.runner
+        for vectors, matrix in zip(start.vectors, self.runner.matrices(), strict=False):
+            _copy(vectors, self.vocabulary.keys, matrix)
+        if checkpoint:
+            self._trainer.tallies += checkpoint.restore(corpus, self.runner.matrices(), frozen)
+            if stamp and not kept:
+                checkpoint.save_corpus(stamp, corpus, self.tokenizer)
+
+        size = len(self.vocabulary)
+        say(f"Training {size:,} vectors on {corpus.words:,} words with {self.settings}")
+        if start.vectors:
+            shared = sum(key in start.vectors[0] for key in self.vocabulary.keys)
+            say(
+                f"{shared:,} keys start from given vectors, {frozen.sum():,} of them frozen; "
+                f"{size - shared:,} are new, and {len(start.vectors[0]) - shared:,} are left out"
+            )
+        if checkpoint and self._trainer.tallies:
+            say(f"Resuming from {checkpoint.path} at {self._trainer.done:.0%}")
+
+    def history(self) -> list[Epoch]:
+        return self._trainer.history()
+
+    def train(self, after_epoch: Callable[[], None], checkpoint_seconds: float) -> None:
+        if not self._checkpoint:
+            with closing(self._trainer.run()) as pauses:
+                for _ in pauses:
+                    after_epoch()
+            return
+        try:
+            with _sigterm_exits(), closing(self._trainer.run(checkpoint_seconds)) as pauses:
+                for pause in pauses:
+                    if pause.overdue:
+                        self._checkpoint.save(self.runner.matrices(), self._trainer.tallies)
+                    if pause.epoch_ended:
+                        after_epoch()
+        except (KeyboardInterrupt, SystemExit):  # by now every thread has finished its chunk
+            self._checkpoint.save(self.runner.matrices(), self._trainer.tallies)
+            say(f"Saved {self._checkpoint.path}. The same command resumes from it.")
+            raise
+
+
+def _frozen(corpus: Corpus, start: Start) -> NDArray[np.bool_]:
+    keys = corpus.vocabulary.keys
+    if start.freeze is False:
+        return np.zeros(len(keys), bool)
+    given = start.vectors[0]
+    wanted = set(given) if start.freeze is True else {given.key(key) for key in start.freeze}
+    return np.array([key in wanted for key in keys])
+
+
+def _copy(vectors: Vectors, keys: list[Key], matrix: NDArray[np.float32]) -> None:
+    rows = [row for row, key in enumerate(keys) if key in vectors]
+    if not rows:
+        raise InputError("The starting vectors share no key with the text. Check its tokenizer.")
+    matrix[rows] = given = vectors.matrix[[vectors.row(keys[row]) for row in rows]]
+    if not np.isfinite(given).all():
+        raise InputError("Some starting vectors are not finite. Leave them out.")
+
+
+@contextmanager
+def _sigterm_exits() -> Iterator[None]:
+    """Unless the program handles SIGTERM itself, turn it into `SystemExit`."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, leave)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)

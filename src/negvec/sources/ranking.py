@@ -1,0 +1,51 @@
+"""Choosing the vocabulary, and turning tokens' ids into its rows."""
+
+import numpy as np
+
+from negvec.corpus import BREAK, Corpus
+from negvec.errors import InputError
+from negvec.settings import Settings
+from negvec.sources.encoding import Encoded
+from negvec.sources.interning import DROPPED, translate
+from negvec.vocabulary import Pairs, Vocabulary
+
+
+def rank(encoded: Encoded, settings: Settings, known: Vocabulary, phrases: list[Pairs]) -> Corpus:
+    """Known keys keep their rows. New ones follow, commonest first; ties go to the first seen."""
+    interner, ids = encoded
+    old = interner.add_keys(known.keys)
+    counts, hashes = encoded.counts(), interner.hashes()
+    if not counts.any():
+        raise InputError("The input holds no words. Check that it is the right one, and not empty.")
+
+    totals = counts.copy()
+    totals[old] += known.counts
+    absent = np.ones(len(known.rare_hashes), bool)
+    if len(absent):
+        _, again, places = np.intersect1d(hashes, known.rare_hashes, return_indices=True)
+        totals[again] += known.rare_counts[places]
+        absent[places] = False
+
+    wanted = totals >= settings.min_count
+    wanted[old] = False
+    new = np.flatnonzero(wanted)
+    room = settings.max_vocab and max(settings.max_vocab - len(old), 0)
+    new = new[np.argsort(-totals[new], kind="stable")[:room]]
+    chosen = np.concatenate([old, new], dtype=np.intp)
+    if not counts[chosen].any():
+        raise InputError(
+            f"No word occurs min_count={settings.min_count} times: the highest count was "
+            f"{counts.max()}. Lower min_count, give more text, or choose another --tokenizer."
+        )
+
+    rows = np.full(interner.size, DROPPED, np.int32)
+    rows[0], rows[chosen] = BREAK, np.arange(len(chosen))
+    rare = (rows == DROPPED) & (totals > 0)
+    vocabulary = Vocabulary(
+        keys=known.keys + interner.keys(new),
+        counts=totals[chosen],
+        rare_hashes=np.append(known.rare_hashes[absent], hashes[rare]),
+        rare_counts=np.append(known.rare_counts[absent], totals[rare]),
+        phrases=phrases,
+    )
+    return Corpus(vocabulary, ids[: translate(ids, rows)], counts[chosen])

@@ -1,0 +1,126 @@
+"""The text in one column of a table: JSON Lines, CSV, Parquet, or a pandas or Polars column."""
+
+import csv
+import glob
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from negvec import files
+from negvec.errors import InputError
+from negvec.sources import decoding
+from negvec.sources.encoding import BLOCK_BYTES
+from negvec.sources.text import Text
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+
+_TITLE_LINES = 20  # that may stand above a header
+
+Cells = Iterator[tuple[int, Any]]  # with the number of each one's line or row
+
+
+def pieces(path: Path, column: str, text: Text) -> Iterator[bytes]:
+    name = files.describe(path)
+    if path.suffix.lower() == ".parquet":
+        yield from _joined(_parquet(path, column), f"{name}, row")
+        return
+    lines = decoding.lines(decoding.pieces(path, text))
+    top = list(itertools.islice(lines, _TITLE_LINES))
+    lines = itertools.chain(top, lines)
+    is_json = "".join(top).lstrip().startswith("{")
+    cells = _json(lines, column, name) if is_json else _csv(lines, top, column, name)
+    yield from _joined(cells, f"{name}, line")
+
+
+def series_pieces(series: Any) -> Iterator[bytes]:
+    present = series.dropna() if hasattr(series, "dropna") else series.drop_nulls()
+    return _joined(enumerate(present, 1), "The column's value")
+
+
+def _joined(cells: Cells, where: str) -> Iterator[bytes]:
+    texts, size = [], 0
+    for number, cell in cells:
+        if isinstance(cell, str):
+            texts.append(cell)
+            size += len(cell) + 1
+        elif cell is not None:
+            raise InputError(
+                f"{where} {number:,}: {cell!r:.60} is not text. Choose a column of text, or give "
+                "lists of tokens to negvec.train."
+            )
+        if size > BLOCK_BYTES:
+            yield decoding.plain("\n".join([*texts, ""]))
+            texts, size = [], 0
+    yield decoding.plain("\n".join([*texts, ""]))
+
+
+def _find(column: str, names: Iterable[str]) -> str | None:
+    """The column's own spelling or, failing that, one that differs in case or padding."""
+    alike = [name for name in names if name.strip().casefold() == column.strip().casefold()]
+    return column if column in alike else next(iter(alike), None)
+
+
+def _missing(column: str, where: str, found: object) -> InputError:
+    return InputError(f"{where} has no column {column!r}, only {found!r:.200}. Mend --column.")
+
+
+def _json(lines: Iterator[str], column: str, name: str) -> Cells:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except ValueError:
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, line {number:,}: each line must be one whole JSON object.")
+        if (key := column if column in record else _find(column, record)) is None:
+            raise _missing(column, f"{name}, line {number:,},", list(record))
+        yield number, record[key]
+
+
+def _csv(lines: Iterator[str], top: list[str], column: str, name: str) -> Cells:
+    csv.field_size_limit(2**31 - 1)
+    # The header is the first line that names the column, and the separator is what shows that.
+    for (skipped, line), separator in itertools.product(enumerate(top, 1), ",;\t|"):  # noqa: B007
+        header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        if (key := _find(column, header)) is not None:
+            break
+    else:
+        raise _missing(column, name, "".join(top[:1]).strip())
+
+    index, body = header.index(key), itertools.islice(lines, skipped, None)
+    rows = csv.reader(body, delimiter=separator, skipinitialspace=len(header) > 1, strict=True)
+    try:
+        for row in rows:
+            if len(header) == 1:  # then nothing separates, and commas need no quotes
+                yield skipped + rows.line_num, separator.join(row)
+            elif any(row[len(header) :]):
+                raise csv.Error(f"{len(row)} fields under a header of {len(header)}")
+            elif len(row) > index:
+                yield skipped + rows.line_num, row[index]
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {skipped + rows.line_num:,}: {error}. Put text that holds "
+            f"{separator!r} or quotes between double quotes, and double those within."
+        ) from None
+
+
+def _parquet(path: Path, column: str) -> Cells:
+    import duckdb
+
+    offline: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
+    try:
+        with duckdb.connect(config=offline) as connection:
+            table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
+            described = connection.execute(f"DESCRIBE SELECT * {table}", name).fetchall()
+            columns = [row[0] for row in described]
+            if (key := _find(column, columns)) is None:
+                raise _missing(column, str(path), columns)
+            result = connection.execute(f"SELECT #{columns.index(key) + 1} {table}", name)
+            batches = iter(lambda: result.fetchmany(2048), [])
+            yield from enumerate((cell for batch in batches for (cell,) in batch), 1)
+    except duckdb.Error as error:
+        raise InputError(f"Cannot read {path}: {error}") from error

@@ -1,0 +1,60 @@
+"""Text in a column."""
+
+import pandas as pd
+import polars as pl
+import pytest
+from test_sources import read, sequences
+
+import negvec
+from negvec import Text
+
+TEXTS = ["Hello, world.", None, 'He said "hi"; twice.']
+EXPECTED = [["hello", "world"], ["he", "said", "hi", "twice"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"Hello, world."\n2,\n3,"He said ""hi""; twice."\n',
+        '\ufeffMy export\r\n\r\nID; Text \r\n1;Hello, world.\r\n;\r\n3;"He said hi; twice."',
+        "text\tid\rHello, world.\t1\rHe said hi; twice.\t3\r",
+        "text\nHello, world.\nHe said hi, twice.\n",
+        '{"text": "Hello,\\u00a0world."}\n\n{"text": null}\r\n{"Text": "He said hi; twice."}',
+    ],
+    ids=["csv", "spreadsheet", "tsv", "one column", "json"],
+)
+def test_tables_as_people_save_them(tmp_path, content):
+    (tmp_path / "table").write_bytes(content.encode())
+    assert sequences(read(Text(tmp_path / "table", column="text"))) == EXPECTED
+
+
+def test_parquet_whatever_its_names(tmp_path):
+    pl.DataFrame({"id": [1, 2, 3], 'a "b"': TEXTS}).write_parquet(tmp_path / "it's [1].parquet")
+    assert sequences(read(Text(tmp_path, column='a "b"'))) == EXPECTED
+    with pytest.raises(negvec.InputError, match=r"no column 'text'.*'id'"):
+        read(Text(tmp_path, column="text"))
+    with pytest.raises(negvec.InputError, match="row 1: 1 is not text"):
+        read(Text(tmp_path, column="id"))
+
+
+@pytest.mark.parametrize("series", [pd.Series, pl.Series])
+def test_columns_in_memory(series):
+    assert sequences(read(series(TEXTS))) == EXPECTED
+    assert sequences(read(series([["New York", "A."]]))) == [["New York", "A."]]
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "message"),
+    [
+        ("id,text\n1,a\n", None, "--column"),
+        ("id,text\n1,a\n", "body", "id,text"),
+        ("id,text\n1,a\n2,b,c\n", "text", "line 3: 3 fields"),
+        ('id,text\n1,"a\n2,b\n', "text", "line 4: unexpected end"),
+        ('{"text": "a"}\n{"text": \n', "text", "line 2"),
+        ('{"text": "a"}\n{"body": "b"}\n', "text", "line 2, has no column"),
+    ],
+)
+def test_bad_tables_are_named(tmp_path, content, column, message):
+    (tmp_path / "table.csv").write_text(content)
+    with pytest.raises(negvec.InputError, match=message):
+        read(Text(tmp_path / "table.csv", column=column))
