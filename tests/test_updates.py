@@ -88,7 +88,9 @@ def test_frozen_vectors_stay_and_the_overlap_is_reported(model, capsys, threads)
     )
 
 
-def test_init_from_yesterday_keeps_vectors_comparable(model):
+def test_init_from_yesterday_keeps_vectors_comparable():
+    model = train(topic_sentences(), epochs=20)
+
     def likeness(other):
         a, b = model.vectors.matrix, np.array([other.vectors[key] for key in model.vectors])
         return np.mean((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1))

@@ -59,7 +59,8 @@ def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
 
 def plain(text: str) -> bytes:
     for space in _WIDE_SPACES:
-        text = text.replace(space, " ")
+        if space in text:  # much faster than finding that out by replacing
+            text = text.replace(space, " ")
     return text.encode(errors="backslashreplace")  # JSON and some handlers give lone surrogates
 
 

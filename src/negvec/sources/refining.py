@@ -1,6 +1,7 @@
 """Applying a tokenizer once to each distinct token, instead of to every occurrence."""
 
 from array import array
+from typing import cast
 
 import numpy as np
 
@@ -20,11 +21,12 @@ class Refiner:
         """The words of a block, given as its distinct raw tokens and its ids among those."""
         known = self._raw.size
         raw = self._raw.add(distinct)
-        new = self._raw.keys(np.arange(known, self._raw.size))
-        found: list[str] = []
-        for token in new:
-            found += self._refine(str(token))
-            self._offsets.append(len(self._ids) + len(found))
+        new = cast(list[str], self._raw.keys(np.arange(known, self._raw.size)))
+        found, ends = [], []
+        for words in map(self._refine, new):
+            found += words
+            ends.append(len(found))
+        self._offsets.frombytes((np.array(ends, np.int64) + len(self._ids)).tobytes())
         self._ids.frombytes(self._words.add_keys(found).tobytes())
 
         offsets = np.frombuffer(self._offsets, np.int64)

@@ -1,5 +1,6 @@
 """A tokenizer as a model stores it."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,6 +33,8 @@ class Tokenizer:
         """The words in a token. They depend on it alone, so a reader asks once for each."""
         if self.name in ("whitespace", "function") or token in self._terms:
             return [token]
+        if token.isalnum() and unicodedata.is_normalized("NFKC", token):  # nearly all, quickly
+            return [token.lower() if self.lowercase else token]
         found = words.split(token)
         return [word.lower() for word in found] if self.lowercase else found
 

@@ -25,8 +25,6 @@ SEPARATORS = bytes(code for code in range(128) if _CHARACTERS[code] == " ")
 
 
 def split(text: str) -> list[str]:
-    if text.isascii() and text.isalnum():
-        return [text]
     # Before normalizing, so that ™ does not join a word as TM; after, since ½ holds a slash.
     text = unicodedata.normalize("NFKC", text.translate(_CHARACTERS)).translate(_CHARACTERS)
     return [word for part in text.split() if (word := part.strip(_INNER))]

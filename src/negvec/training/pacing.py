@@ -39,9 +39,12 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     pairs = _pairs_per_word(corpus, settings.window)
     pool = math.sqrt(negative / 5) if settings.share_noise else 0.0
 
+    novelty = np.maximum(counts, 1) / corpus.vocabulary.counts  # below 1 only in an update
+
     # Rare words get few steps, so theirs are longer: somewhat for inputs, more for outputs.
-    experience = visits * corpus.vocabulary.counts / np.maximum(counts, 1)  # before updates too
-    pace = np.minimum(5000 / experience, 40)[:, None] ** np.array([1 / 8, 1 / 4])
+    pace = np.minimum(5000 * novelty / visits, 40)[:, None] ** np.array([1 / 8, 1 / 4])
+    # An update moves a word in proportion to what it adds, or earlier text would be forgotten.
+    pace *= novelty[:, None]
     # A step's variance grows with its pairs and with the weight of each noise row.
     variance = pairs * (negative / pool if pool else 1)
     pace *= min(math.sqrt(26 / variance), 1)
