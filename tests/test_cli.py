@@ -85,6 +85,8 @@ def test_integer_keys_are_found_and_control_characters_stay_text(tmp_path):
         ("similar model.negvec a00", "Did you mean 'a0'"),
         ("train corpus.txt -o out --checkpoint out", "cannot be the output"),
         ("train corpus.txt -o out --checkpoint model.negvec", "not a checkpoint"),
+        ("train . -o out", "inside the input folder"),
+        ("train corpus.txt -o out --tokenizer chinese --dictionary model.negvec", "UTF-8"),
         ("train corpus.txt -o out --work-dir missing", "Cannot write"),
         ("train corpus.txt -o out --update model.negvec --dim 8", "have 16"),
         ("similar corpus.txt a0", "corpus.txt"),

@@ -53,6 +53,11 @@ def test_the_fast_reader_agrees_with_the_tokenizer(tmp_path_factory, content, bl
     assert_encodes(corpus, [Tokenizer("words", lowercase)(line) for line in io.StringIO(content)])
 
 
+def test_a_term_that_cannot_be_kept_whole_is_refused(text_file):
+    with pytest.raises(negvec.InputError, match="A/B测试"):
+        read(Text(text_file, tokenizer="chinese", dictionary=["负采样", "A/B测试"]))
+
+
 def test_one_long_line_of_chinese_is_one_sequence(tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(decoding, "LONGEST_TOKEN", 2000)

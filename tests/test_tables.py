@@ -1,5 +1,7 @@
 """Text in a column."""
 
+import zipfile
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -20,12 +22,23 @@ EXPECTED = [["hello", "world"], ["he", "said", "hi", "twice"]]
         "text\tid\rHello, world.\t1\rHe said hi; twice.\t3\r",
         "text\nHello, world.\nHe said hi, twice.\n",
         '{"text": "Hello,\\u00a0world."}\n\n{"text": null}\r\n{"Text": "He said hi; twice."}',
+        '{"id": 0}\n{"text": "Hello, world."}\n{"text": NaN}\n{"text": "He said hi; twice."}',
+        'Text\nid,text\n1,"Hello, world."\n2,He said hi; twice.\n',
     ],
-    ids=["csv", "spreadsheet", "tsv", "one column", "json"],
+    ids=["csv", "spreadsheet", "tsv", "one column", "json", "json with gaps", "titled"],
 )
 def test_tables_as_people_save_them(tmp_path, content):
     (tmp_path / "table").write_bytes(content.encode())
     assert sequences(read(Text(tmp_path / "table", column="text"))) == EXPECTED
+
+
+def test_each_table_in_an_archive_has_its_own_header(tmp_path):
+    with zipfile.ZipFile(tmp_path / "tables.zip", "w") as archive:
+        archive.writestr("a.csv", "id,text\n1,a b")
+        archive.writestr("b.csv", "text,id\nc d,2")
+    assert sequences(read(Text(tmp_path, column="text"))) == [["a", "b"], ["c", "d"]]
+    with pytest.raises(negvec.InputError, match=r"a\.csv is a table"):
+        read(tmp_path)
 
 
 def test_parquet_whatever_its_names(tmp_path):
@@ -51,7 +64,8 @@ def test_columns_in_memory(series):
         ("id,text\n1,a\n2,b,c\n", "text", "line 3: 3 fields"),
         ('id,text\n1,"a\n2,b\n', "text", "line 4: unexpected end"),
         ('{"text": "a"}\n{"text": \n', "text", "line 2"),
-        ('{"text": "a"}\n{"body": "b"}\n', "text", "line 2, has no column"),
+        ('{"id": 1}\n{"body": "b"}\n', "text", "has no column.*body"),
+        ("id,a,text\n1,x,a\n2;x;b\n", "text", "line 3: 1 fields"),
     ],
 )
 def test_bad_tables_are_named(tmp_path, content, column, message):

@@ -73,6 +73,14 @@ def test_an_update_tokenizes_alike(text_file):
     model.update(negvec.Text(text_file, tokenizer=str.split), quiet=True)
     with pytest.raises(negvec.SettingError, match="own tokenizer"):
         train(text_file).update(negvec.Text(text_file, tokenizer="words"))
+    model = train(text_file)
+    text_file.write_bytes("今天的天气很好，我们一起去公园散步。".encode())
+    with pytest.raises(negvec.InputError, match="unsegmented Chinese"):
+        model.update(text_file)
+    with pytest.raises(negvec.SettingError, match="token lists"):
+        train(topic_sentences()).update(text_file)
+    with pytest.raises(negvec.InputError, match="also an input"):
+        train(text_file, output=text_file)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -103,6 +111,8 @@ def test_init_from_yesterday_keeps_vectors_comparable():
 def test_starts_that_make_no_sense_are_refused(model):
     for options, message in [
         ({"freeze": True}, "needs init"),
+        ({"update": model.vectors}, "use init"),
+        ({"phrases": True}, "negvec.Text"),
         ({"init": model, "update": model}, "not both"),
         ({"init": Vectors(["x"], np.ones((1, 16)))}, "share no key"),
         ({"init": model, "freeze": ["nowhere"]}, "nowhere"),

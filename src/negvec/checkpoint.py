@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from negvec import files, native
+from negvec import native
 from negvec.corpus import Corpus
 from negvec.errors import InputError, NegvecError
 from negvec.settings import Settings
@@ -29,7 +29,6 @@ class Checkpoint:
     """One run's checkpoint. Making it refuses a file left by a run with other settings."""
 
     def __init__(self, path: Path, settings: Settings, work_dir: Path | None) -> None:
-        files.check_writable(path)
         self.path, self._data = path, ""
         place = digest([bytes(path.resolve())])[:8]
         self._corpus_path = (work_dir or path.parent) / f"{path.name}.{place}.corpus"

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from negvec import files, native
+from negvec import destinations, files, native
 from negvec.errors import NegvecError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Rule, Settings
@@ -123,25 +123,26 @@ def train(
         raise SettingError(f"callback is {callback!r:.60}, but must be one function.")
     if update is not None and init is not None:
         raise SettingError("Give update, to keep a model's keys, or init, but not both.")
-    if isinstance(freeze, str) or (freeze is not False and update is None and init is None):
+    if not isinstance(update, Model | str | os.PathLike | None):
+        raise SettingError("update needs a whole model. To start from vectors, use init.")
+    wrong_kind = isinstance(freeze, str) or not isinstance(freeze, bool | Iterable)
+    if wrong_kind or (freeze is not False and update is None and init is None):
         raise SettingError("freeze must be True or a list of keys, and needs init or update.")
     Rule(float, 0, 10**9, "").check("checkpoint_seconds", checkpoint_seconds)
     old = Model.load(update) if isinstance(update, str | os.PathLike) else update
     given = _starting_vectors(init if old is None else old)
     chosen = _settings(settings, old, given)
-    folder = None if work_dir is None else Path(work_dir)
-    for path in filter(None, (output, folder and folder / "corpus")):
-        files.check_writable(Path(path))
-    if output and checkpoint and Path(output).resolve() == Path(checkpoint).resolve():
-        raise SettingError("The checkpoint is removed at the end, so it cannot be the output.")
+    saved, state, folder = (None if p is None else Path(p) for p in (output, checkpoint, work_dir))
 
     from negvec.checkpoint import Checkpoint  # these load Numba, which queries have no use for
     from negvec.run import Run, Start
-    from negvec.sources.reading import Known
+    from negvec.sources.reading import Known, recognize
 
+    source = recognize(source)
+    destinations.check(source if isinstance(source, Text) else None, saved, state, folder)
     with silenced(quiet):
         known = Known(old.vocabulary, old.vectors.tokenizer) if old else None
-        kept = None if checkpoint is None else Checkpoint(Path(checkpoint), chosen, folder)
+        kept = Checkpoint(state, chosen, folder) if state else None
         run = Run(source, chosen, Start(known, given, freeze), kept, folder)
 
         def model(matrices: Iterable[NDArray[np.float32]]) -> Model:
@@ -155,10 +156,10 @@ def train(
 
         run.train(after_epoch, checkpoint_seconds)
         result = model(run.runner.finish())
-        if output:
-            is_export = files.format_suffix(Path(output)) in word2vec.SUFFIXES
-            (result.vectors if is_export else result).save(output)
-            say(f"Saved {output}")
+        if saved:
+            is_export = files.format_suffix(saved) in word2vec.SUFFIXES
+            (result.vectors if is_export else result).save(saved)
+            say(f"Saved {saved}")
         if kept:
             kept.remove()
         return result
@@ -178,6 +179,8 @@ def _starting_vectors(start: Model | Vectors | files.PathLike | None) -> list[Ve
 
 def _settings(values: dict[str, Any], old: Model | None, given: list[Vectors]) -> Settings:
     """An update inherits the model's settings, and starting vectors fix the dimensions."""
+    for name in values.keys() & {field.name for field in dataclasses.fields(Text)}:
+        raise SettingError(f"{name} is about the text: negvec.train(negvec.Text(path, {name}=...)).")
     inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else {}
     for vectors in given:
         dim = inherited["dim"] = vectors.matrix.shape[1]

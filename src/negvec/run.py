@@ -15,7 +15,7 @@ from negvec.corpus import Corpus
 from negvec.errors import InputError
 from negvec.messages import say
 from negvec.settings import Settings
-from negvec.sources.reading import Known, read, recognize
+from negvec.sources.reading import Known, read
 from negvec.sources.text import Text
 from negvec.training.schedule import Epoch
 from negvec.training.trainer import Trainer
@@ -40,7 +40,7 @@ class Run:
         checkpoint: Checkpoint | None,
         work_dir: Path | None,
     ) -> None:
-        self._checkpoint, source = checkpoint, recognize(source)
+        self._checkpoint = checkpoint
         stamp = source.stamp() if checkpoint and isinstance(source, Text) else None
         if stamp and start.known:
             stamp += digest(start.known.vocabulary.tensors().values())

@@ -103,7 +103,6 @@ def train(
         phrase_score=phrase_score,
         phrase_threshold=phrase_threshold,
     )
-    _check_output(output, text.expanded())
     negvec.train(
         text,
         output=output,
@@ -116,23 +115,6 @@ def train(
         quiet=quiet,
         **{name: value for name, value in settings.items() if value is not None},
     )
-
-
-def _check_output(output: Path, inputs: list[Path]) -> None:
-    """Refuse, before any work, a path that cannot be written or a corpus that would be lost."""
-    files.check_writable(output)
-    if not output.exists() or not output.stat().st_size:
-        return
-    for path in inputs:
-        given = os.fstat(sys.stdin.fileno()) if path == files.STANDARD_INPUT else path.stat()
-        if os.path.samestat(given, output.stat()):
-            raise negvec.InputError(f"{output} is also an input. Choose another -o.")
-    with files.reading(output) as file:
-        start = file.read(64)
-    if not (native.is_native(start) or word2vec.HEADER.match(start)):
-        raise negvec.InputError(
-            f"{output} exists and does not hold vectors. Choose another -o, or delete it first."
-        )
 
 
 def demo() -> None:

@@ -22,22 +22,33 @@ _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
 )
 _UP_TO_SPACE = re.compile(rb".*\s", re.DOTALL)
 _UP_TO_SPACE_OR_STOP = re.compile(r".*(?:\s|。)".encode(), re.DOTALL)
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 _REMEDY = "Name the file's encoding with --encoding, such as gb18030, utf-16 or cp1252"
 
 
 def pieces(path: Path, text: Text) -> Iterator[bytes]:
-    """A file as UTF-8 in which all whitespace is ASCII, ending in a line end."""
+    """Each of a path's files, `decoded`."""
     for name, file in files.members(path):
-        yield from _decoded(file, name, text)
-        yield b"\n"
+        if text.tokenizer == "auto":
+            _refuse_table(name)
+        yield from decoded(file, name, text)
 
 
-def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
+def _refuse_table(name: str) -> None:
+    if files.format_suffix(Path(name)) in _TABLES:
+        raise InputError(
+            f"{name} is a table. Name its column of text with --column or, to read whole lines, "
+            "name a --tokenizer."
+        )
+
+
+def decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
+    """A file as UTF-8 in which all whitespace is ASCII, ending in a line end."""
     decoder, line, more = codecs.getincrementaldecoder(text.encoding)(text.encoding_errors), 1, True
     while more:
         more = bool(data := files.read(file, BLOCK_BYTES, name))
         try:
-            decoded = decoder.decode(data, final=not more)
+            characters = decoder.decode(data, final=not more)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 line += _line_ends(
@@ -47,7 +58,7 @@ def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
                 f"{name}, line {line:,}: this is not {text.encoding} text. {_REMEDY}, or pass over "
                 "bad bytes with --encoding-errors replace."
             ) from None
-        piece = plain(decoded)
+        piece = plain(characters)
         if (zero := piece.find(0)) >= 0:
             raise InputError(
                 f"{name}, line {line + _line_ends(piece[:zero]):,}: a zero byte, as in UTF-16 or "
@@ -55,6 +66,7 @@ def _decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
             )
         line += _line_ends(piece)
         yield piece
+    yield b"\n"
 
 
 def plain(text: str) -> bytes:

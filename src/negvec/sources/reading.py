@@ -117,11 +117,6 @@ def _input(path: Path, text: Text) -> _Input:
     opener = functools.partial(decoding.pieces, path, text)
     if text.column is not None:
         opener = functools.partial(tables.pieces, path, text.column, text)
-    elif files.format_suffix(path) in tables.SUFFIXES and text.tokenizer == "auto":
-        raise InputError(
-            f"{path} is a table. Name its column of text with --column or, to read whole lines, "
-            "name a --tokenizer."
-        )
     return _Input(files.describe(path), opener, path != files.STANDARD_INPUT and path.is_file())
 
 
@@ -133,19 +128,41 @@ def _tokenizer(text: Text, inputs: list[_Input], known: Known | None) -> Tokeniz
                 "This model's text was tokenized by a function, which is never stored. Give it "
                 "again: model.update(negvec.Text(path, tokenizer=function))."
             )
-        if name not in ("auto", stored.name) or terms not in ((), stored.dictionary):
+        recased = stored.lowercase and not text.lowercase
+        if name not in ("auto", stored.name) or terms not in ((), stored.dictionary) or recased:
             raise SettingError(
-                f"An update uses the model's own tokenizer, {stored.name}, and its dictionary. "
+                f"An update uses the model's own tokenizer, {stored.name}, with its case and terms. "
                 "Leave those options out."
+            )
+        if name == "auto" and stored.name != "chinese" and _is_raw_chinese(inputs):
+            raise InputError(
+                f"This is unsegmented Chinese, but the model's tokenizer is {stored.name}. Segment "
+                f"it first or, to read it as it is, name --tokenizer {stored.name}."
             )
         return stored
     if name == "auto":
-        name = "whitespace" if known else detection.choose(_samples(inputs))
+        name = detection.choose(_samples(inputs))
+        if known and name != "whitespace":
+            raise SettingError(
+                "This text is raw, but the model was trained on token lists. Tokenize it in the "
+                "same way, or name a --tokenizer."
+            )
     if terms and name != "chinese":
         raise SettingError(
             "A dictionary needs the chinese tokenizer. Use --tokenizer chinese, or leave it out."
         )
-    return Tokenizer(name, text.lowercase and name in ("words", "chinese"), terms)
+    tokenizer = Tokenizer(name, text.lowercase and name in ("words", "chinese"), terms)
+    for term in terms:
+        if len(parts := tokenizer(term)) != 1:
+            raise InputError(
+                f"The dictionary's term {term!r} would still be cut into {parts}. A term may hold "
+                "Han characters, ASCII letters, digits and + # & . _ % -. Mend or remove it."
+            )
+    return tokenizer
+
+
+def _is_raw_chinese(inputs: list[_Input]) -> bool:
+    return any(map(detection.is_raw_chinese, _samples(inputs).values()))
 
 
 def _samples(inputs: list[_Input]) -> dict[str, str]:

@@ -14,24 +14,22 @@ from negvec.sources import decoding
 from negvec.sources.encoding import BLOCK_BYTES
 from negvec.sources.text import Text
 
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
-
 _TITLE_LINES = 20  # that may stand above a header
 
 Cells = Iterator[tuple[int, Any]]  # with the number of each one's line or row
 
 
 def pieces(path: Path, column: str, text: Text) -> Iterator[bytes]:
-    name = files.describe(path)
     if path.suffix.lower() == ".parquet":
-        yield from _joined(_parquet(path, column), f"{name}, row")
+        yield from _joined(_parquet(path, column), f"{path}, row")
         return
-    lines = decoding.lines(decoding.pieces(path, text))
-    top = list(itertools.islice(lines, _TITLE_LINES))
-    lines = itertools.chain(top, lines)
-    is_json = "".join(top).lstrip().startswith("{")
-    cells = _json(lines, column, name) if is_json else _csv(lines, top, column, name)
-    yield from _joined(cells, f"{name}, line")
+    for name, file in files.members(path):
+        lines = decoding.lines(decoding.decoded(file, name, text))
+        top = list(itertools.islice(lines, _TITLE_LINES))
+        lines = itertools.chain(top, lines)
+        is_json = "".join(top).lstrip().startswith("{")
+        cells = _json(lines, column, name) if is_json else _csv(lines, top, column, name)
+        yield from _joined(cells, f"{name}, line")
 
 
 def series_pieces(series: Any) -> Iterator[bytes]:
@@ -67,39 +65,55 @@ def _missing(column: str, where: str, found: object) -> InputError:
 
 
 def _json(lines: Iterator[str], column: str, name: str) -> Cells:
+    others: set[str] | None = set()  # the keys seen, until the column is among them
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
+            record = json.loads(line, parse_constant=lambda _: None)
         except ValueError:
             record = None
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number:,}: each line must be one whole JSON object.")
-        if (key := column if column in record else _find(column, record)) is None:
-            raise _missing(column, f"{name}, line {number:,},", list(record))
-        yield number, record[key]
+        if (key := column if column in record else _find(column, record)) is not None:
+            others = None
+            yield number, record[key]
+        elif others is not None and len(others) < 20:
+            others.update(record)
+    if others is not None:
+        raise _missing(column, name, sorted(others))
+
+
+def _header(top: list[str], column: str, name: str) -> tuple[int, str, list[str]]:
+    """The number, separator and fields of the line that names the column.
+
+    A title may name it too, so take the line that most of those below resemble in width.
+    """
+    found = []
+    for separator in ",;\t|":
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
+        for number, row in enumerate(rows, 1):
+            if _find(column, row) is not None:
+                alike = sum(len(other) == len(row) for other in rows[number:])
+                found.append(((len(row) > 1 and alike, -number), (number, separator, row)))
+    if not found:
+        raise _missing(column, name, "".join(top[:1]).strip())
+    return max(found, key=lambda candidate: candidate[0])[1]
 
 
 def _csv(lines: Iterator[str], top: list[str], column: str, name: str) -> Cells:
     csv.field_size_limit(2**31 - 1)
-    # The header is the first line that names the column, and the separator is what shows that.
-    for (skipped, line), separator in itertools.product(enumerate(top, 1), ",;\t|"):  # noqa: B007
-        header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        if (key := _find(column, header)) is not None:
-            break
-    else:
-        raise _missing(column, name, "".join(top[:1]).strip())
-
-    index, body = header.index(key), itertools.islice(lines, skipped, None)
+    skipped, separator, header = _header(top, column, name)
+    index = header.index(_find(column, header) or column)
+    body = itertools.islice(lines, skipped, None)
     rows = csv.reader(body, delimiter=separator, skipinitialspace=len(header) > 1, strict=True)
     try:
         for row in rows:
             if len(header) == 1:  # then nothing separates, and commas need no quotes
                 yield skipped + rows.line_num, separator.join(row)
-            elif any(row[len(header) :]):
+            elif any(row[len(header) :]) or (any(row) and len(row) <= index):
                 raise csv.Error(f"{len(row)} fields under a header of {len(header)}")
-            elif len(row) > index:
+            elif any(row):
                 yield skipped + rows.line_num, row[index]
     except csv.Error as error:
         raise InputError(

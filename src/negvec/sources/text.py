@@ -45,8 +45,11 @@ class Text:
                 "or a function."
             )
         if not is_series(self.paths):  # which may be a generator
-            one = isinstance(self.paths, str | os.PathLike)
-            object.__setattr__(self, "paths", [self.paths] if one else list(self.paths))
+            many = isinstance(self.paths, Iterable) and not isinstance(self.paths, str)
+            object.__setattr__(self, "paths", list(self.paths) if many else [self.paths])
+            self.expanded()  # refuses what is not there
+        if not isinstance(self.column, str | None):
+            raise SettingError(f"column is {self.column!r}, but must be a name.")
         if not isinstance(self.dictionary, str | os.PathLike):
             object.__setattr__(self, "dictionary", tuple(self.dictionary))
         if self.phrases not in range(10):
@@ -56,7 +59,8 @@ class Text:
                 f"phrase_score is {self.phrase_score!r}, but must be mikolov or npmi."
             )
         if self.phrase_threshold is not None:
-            Rule(float, -1, 10**12, "").check("phrase_threshold", self.phrase_threshold)
+            most = 1 if self.phrase_score == "npmi" else 10**12
+            Rule(float, -1, most, "").check("phrase_threshold", self.phrase_threshold)
         try:
             "a".encode(self.encoding)
         except (LookupError, TypeError, UnicodeError):
@@ -74,8 +78,11 @@ class Text:
                 "knows, such as strict, replace or ignore."
             ) from None
 
+    def names(self) -> list[files.PathLike]:
+        return [] if is_series(self.paths) else list(self.paths)
+
     def expanded(self) -> list[Path]:
-        return [] if is_series(self.paths) else files.expand(self.paths)
+        return files.expand(self.names())
 
     def stamp(self) -> str | None:
         """What changes if the encoded text would; None if only reading it can tell."""

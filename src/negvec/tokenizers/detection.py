@@ -28,6 +28,11 @@ def choose(samples: dict[str, str]) -> str:
     return "chinese" if "chinese" in found else next(iter(found))
 
 
+def is_raw_chinese(text: str) -> bool:
+    # On real files this is over 0.93 for raw Chinese, and under 0.01 for segmented.
+    return _in_long_tokens(_HAN, text.split(), 8) > 0.7
+
+
 def _judge(name: str, text: str) -> str:
     tokens = text.split()
     if not text.isascii():
@@ -36,14 +41,12 @@ def _judge(name: str, text: str) -> str:
                 f"{name} is in a script without spaces that negvec cannot segment. Segment it "
                 "first and use --tokenizer whitespace, or give negvec.Text a tokenizer function."
             )
-        # On real files this is over 0.93 for raw Chinese, and under 0.01 for segmented.
-        unsegmented = _in_long_tokens(_HAN, tokens, 8)
-        if unsegmented > 0.7:
+        if is_raw_chinese(text):
             return "chinese"
-        if unsegmented > 0.1:
+        if _in_long_tokens(_HAN, tokens, 8) > 0.1:
             raise _undecided(f"{name} looks like partly segmented Chinese")
 
-    # And this is 0.08 to 0.21 for raw prose, and under 0.008 for anything else.
+    # On real files this is 0.08 to 0.21 for raw prose, and under 0.008 for anything else.
     punctuated = sum(_is_word(t.rstrip(_TRAILING)) for t in tokens if t[-1] in _TRAILING)
     if punctuated > 0.04 * len(tokens):
         return "words"

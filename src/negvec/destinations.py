@@ -1,0 +1,42 @@
+"""Checking, before any work, that what a run writes can be written and destroys nothing."""
+
+import os
+import sys
+from pathlib import Path
+
+from negvec import files, native
+from negvec.errors import InputError, SettingError
+from negvec.sources.text import Text
+from negvec.vectors import word2vec
+
+
+def check(
+    text: Text | None, output: Path | None, checkpoint: Path | None, work_dir: Path | None
+) -> None:
+    if output and checkpoint and output.resolve() == checkpoint.resolve():
+        raise SettingError("The checkpoint is removed at the end, so it cannot be the output.")
+    written = [path for path in (output, checkpoint, work_dir and work_dir / "corpus") if path]
+    for path in written:
+        files.check_writable(path)
+    for folder in (Path(name) for name in (text.names() if text else [])):
+        for path in written:
+            if path.resolve().parent.is_relative_to(folder.resolve()):
+                raise InputError(
+                    f"{path} is inside the input folder {folder}, so the next run would read it "
+                    "as text. Put it elsewhere."
+                )
+    if output and output.exists() and output.stat().st_size:
+        _check_replaceable(output, text.expanded() if text else [])
+
+
+def _check_replaceable(output: Path, inputs: list[Path]) -> None:
+    for path in inputs:
+        given = os.fstat(sys.stdin.fileno()) if path == files.STANDARD_INPUT else path.stat()
+        if os.path.samestat(given, output.stat()):
+            raise InputError(f"{output} is also an input. Choose another output.")
+    with files.reading(output) as file:
+        start = file.read(64)
+    if not (native.is_native(start) or word2vec.HEADER.match(start)):
+        raise InputError(
+            f"{output} exists and does not hold vectors. Choose another output, or delete it."
+        )
