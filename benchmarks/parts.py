@@ -12,12 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from negvec.reading import read
 from train import measure
 
 import negvec
 from negvec.compiled import simd
 from negvec.compiled.jit import kernel
+from negvec.sources.reading import read
 from negvec.training.batch import Reals
 from negvec.training.cpu import aligned_zeros
 from negvec.training.pacing import plan_pacing

@@ -180,7 +180,7 @@ def _starting_vectors(start: Model | Vectors | files.PathLike | None) -> list[Ve
 def _settings(values: dict[str, Any], old: Model | None, given: list[Vectors]) -> Settings:
     """An update inherits the model's settings, and starting vectors fix the dimensions."""
     for name in values.keys() & {field.name for field in dataclasses.fields(Text)}:
-        raise SettingError(f"{name} is about the text: negvec.train(negvec.Text(path, {name}=...)).")
+        raise SettingError(f"{name} is about the text: train on negvec.Text(path, {name}=...).")
     inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else {}
     for vectors in given:
         dim = inherited["dim"] = vectors.matrix.shape[1]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -13,12 +12,11 @@ from typing import Annotated, Any
 import typer
 
 import negvec
-from negvec import Text, files, native
+from negvec import Text, files
 from negvec.cli.output import show
 from negvec.messages import say
 from negvec.model import CHECKPOINT_SECONDS
 from negvec.settings import RULES
-from negvec.vectors import word2vec
 
 
 def _with_settings(command: Callable[..., None]) -> Callable[..., None]:

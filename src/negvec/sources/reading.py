@@ -131,8 +131,8 @@ def _tokenizer(text: Text, inputs: list[_Input], known: Known | None) -> Tokeniz
         recased = stored.lowercase and not text.lowercase
         if name not in ("auto", stored.name) or terms not in ((), stored.dictionary) or recased:
             raise SettingError(
-                f"An update uses the model's own tokenizer, {stored.name}, with its case and terms. "
-                "Leave those options out."
+                f"An update uses the model's own tokenizer, {stored.name}, with its case and "
+                "terms. Leave those options out."
             )
         if name == "auto" and stored.name != "chinese" and _is_raw_chinese(inputs):
             raise InputError(

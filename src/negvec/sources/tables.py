@@ -91,7 +91,9 @@ def _header(top: list[str], column: str, name: str) -> tuple[int, str, list[str]
     """
     found = []
     for separator in ",;\t|":
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
+        rows = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
+        ]
         for number, row in enumerate(rows, 1):
             if _find(column, row) is not None:
                 alike = sum(len(other) == len(row) for other in rows[number:])
