@@ -20,6 +20,7 @@ import trainers
 
 import negvec
 from negvec.files import expand
+from negvec.settings import UNUSED
 
 LINE = 1000  # tokens; gensim drops whatever follows the 10,000th of a line
 
@@ -85,9 +86,12 @@ def main() -> None:
     shared = {"dim": 100, "window": 5, "negative": 5, "epochs": 5, "threads": 2}
     for name, default in shared.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--architecture", choices=["skipgram", "cbow"], default="skipgram")
+    parser.add_argument("--objective", choices=["negative", "hierarchical"], default="negative")
     options = parser.parse_args()
 
-    settings = negvec.Settings(subsample=1e-3, **{name: getattr(options, name) for name in shared})
+    names = {*shared, "architecture", "objective"} - set(UNUSED[options.objective])
+    settings = negvec.Settings(subsample=1e-3, **{name: getattr(options, name) for name in names})
     rounds = {"negvec": options.rounds}
     for tool, _, most in (peer.partition(":") for peer in options.peers):
         if tool not in trainers.COMMANDS:

@@ -11,7 +11,7 @@ import negvec
 _GENSIM = """
 import json, sys
 from gensim.models import Word2Vec
-model = Word2Vec(corpus_file=sys.argv[1], sg=1, **json.loads(sys.argv[3]))
+model = Word2Vec(corpus_file=sys.argv[1], **json.loads(sys.argv[3]))
 model.wv.save_word2vec_format(sys.argv[2], binary=True)
 """
 
@@ -24,8 +24,9 @@ class Job(NamedTuple):
 
 def _negvec(job: Job, **changes: object) -> list[str]:
     names = ("dim", "window", "negative", "subsample", "min_count", "epochs", "threads", "seed")
+    names += ("architecture", "objective")
     values = {name: getattr(job.settings, name) for name in names} | changes
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]
+    options = [f"--{name.replace('_', '-')}={v}" for name, v in values.items() if v is not None]
     command = [sys.executable, "-m", "negvec", "train", str(job.corpus)]
     return [*command, "-o", f"{job.output}.negvec", *options]
 
@@ -35,7 +36,9 @@ def _gensim(job: Job, **changes: float) -> list[str]:
     arguments = {
         "vector_size": settings.dim,
         "window": settings.window,
-        "negative": settings.negative,
+        "sg": settings.architecture == "skipgram",
+        "hs": settings.objective == "hierarchical",
+        "negative": settings.negative or 0,
         "sample": settings.subsample,
         "min_count": settings.min_count,
         "epochs": settings.epochs,
@@ -53,7 +56,8 @@ def _fasttext(job: Job) -> list[str]:
         "output": job.output,
         "dim": settings.dim,
         "ws": settings.window,
-        "neg": settings.negative,
+        "loss": "hs" if settings.objective == "hierarchical" else "ns",
+        "neg": settings.negative or 0,
         "t": settings.subsample,
         "minCount": settings.min_count,
         "epoch": settings.epochs,
@@ -63,7 +67,7 @@ def _fasttext(job: Job) -> list[str]:
         "verbose": 0,
     }
     pairs = ((f"-{name}", str(value)) for name, value in options.items())
-    return ["fasttext", "skipgram", *(word for pair in pairs for word in pair)]
+    return ["fasttext", settings.architecture, *(word for pair in pairs for word in pair)]
 
 
 COMMANDS = {
@@ -71,7 +75,7 @@ COMMANDS = {
     "negvec-one-thread": lambda job: _negvec(job, threads=1),
     "negvec-independent": lambda job: [*_negvec(job), "--no-share-noise"],
     "gensim": _gensim,
-    "gensim-our-rate": lambda job: _gensim(job, alpha=job.settings.learning_rate),
+    "gensim-our-rate": lambda job: _gensim(job, alpha=job.settings.for_corpus(1).learning_rate),
     "fasttext": _fasttext,
 }
 

@@ -9,16 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from negvec.corpus import BREAK
-from negvec.training.batch import Batch
-from negvec.training.noise import alias_table, noise_distribution
-from negvec.training.sampling import (
-    CROWD_SLOTS,
-    Private,
-    Sampler,
-    keep_probability,
-    keep_table,
-    sample,
-)
+from negvec.training.batching import Batcher
+from negvec.training.noise import alias_table
+from negvec.training.objectives import noise_distribution
+from negvec.training.pacing import keep_probability
+from negvec.training.sampling import Private, Sampler, keep_table
+from negvec.training.schedule import Chunk
 
 COUNTS = np.array([50_000, 20_000, 5000, 1000, 300, 100])
 
@@ -35,18 +31,18 @@ def sampled(ids, start=0, stop=None, *, keep=None, noise=None, window=1, negativ
         pool,
         np.full(words, 0.1, np.float32),
     )
-    room = (stop - start + 1) * (2 * window + 2) * (negative + 2)
-    batch, crowd = Batch.empty(stop - start, room, room), np.zeros(CROWD_SLOTS, np.float32)
-    tiles, pairs = sample(ids, start, stop, 7, sampler, Private(0, 0), crowd, batch)
+    batcher = Batcher(sampler, None, stop - start, Private(0, 0))
+    tiles, pairs = batcher.fill(ids, Chunk(start, stop, 7, 0, 0))
+    batch, targets = batcher.batch, batcher.batch.targets
     found = []
     for tile in range(tiles):
         shared = batch.noise[slice(*batch.first_noise[tile : tile + 2])].tolist()
         for i in range(*batch.first_input[tile : tile + 2]):
-            places = [p for p in range(batch.start[i], batch.stop[i]) if p != batch.skip[i]]
-            true = [batch.targets[p] for p in places if batch.target_weight[p] == 1]
-            own = [batch.targets[p] for p in places if batch.target_weight[p] == -1]
+            places = targets.flat(i, i + 1)[1]
+            true = [targets.rows[p] for p in places if targets.weight[p] == 1]
+            own = [targets.rows[p] for p in places if targets.weight[p] == -1]
             weight = len(own) - batch.noise_weight[i] * len(shared)
-            found.append((batch.inputs[i], true, own + shared, weight))
+            found.append((batch.inputs.rows[i], true, own + shared, weight))
     assert pairs == sum(len(true) for _, true, _, _ in found)
     return found
 

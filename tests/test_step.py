@@ -8,15 +8,20 @@ import sys
 import numpy as np
 import pytest
 
+from negvec import Settings, tree
 from negvec.compiled import simd
 from negvec.compiled.jit import kernel
-from negvec.training import reference
-from negvec.training.batch import Batch
+from negvec.corpus import Corpus
+from negvec.training import reference, softmax
+from negvec.training.batch import Batch  # noqa: F401 (for the script below)
+from negvec.training.batching import Batcher, make_sampler
 from negvec.training.cpu import Layout, aligned_zeros
 from negvec.training.logistic import loss_and_slope
-from negvec.training.noise import alias_table
-from negvec.training.sampling import CROWD_SLOTS, Private, Sampler, keep_table, sample
+from negvec.training.pacing import plan_pacing
+from negvec.training.sampling import Private
+from negvec.training.schedule import Chunk
 from negvec.training.step import INPUT, OUTPUT, Weights, step
+from negvec.vocabulary import Vocabulary
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
 
@@ -57,38 +62,81 @@ def test_loss_and_slope_are_right_far_beyond_six(weight):
     np.testing.assert_allclose(slope, expected, rtol=1e-5, atol=1e-8)
 
 
-def random_problem(dim, pool, words=40):
+def random_problem(dim, words=40, **settings):
+    """Weights, a batch, its tiles, and what else the step takes."""
     random, layout = np.random.default_rng(dim), Layout.of(dim)
     rows = aligned_zeros(words, 2, layout.stride)
     rows[:, :, :dim] = random.normal(size=(words, 2, dim)) / dim**0.25
     pace, baseline = random.uniform([[0.5], [0]], [[2], [0.3]], (2, words)).astype(np.float32)
     ids = np.append(np.maximum(random.integers(-3, words, 150), -1), -1).astype(np.int32)
-    noise = alias_table(np.full(words, 1 / words))
-    sampler = Sampler(keep_table(np.ones(words)), noise, 4, 3, pool, pace / 4)
-    batch, crowd = Batch.empty(200, 8000, 2000), np.zeros(CROWD_SLOTS, np.float32)
-    tiles, _ = sample(ids, 0, len(ids), 5, sampler, Private(0, 0), crowd, batch)
-    return Weights(rows, np.column_stack([pace, pace[::-1]]), baseline, 500.0), batch, tiles, layout
+    settings = Settings(window=4, subsample=0, threads=1, **settings).for_corpus(10**8)
+    counts = random.integers(1, 50, words)
+    vocabulary = Vocabulary(list(range(words)), counts, tree=tree.grow([], counts))
+    pacing = plan_pacing(Corpus(vocabulary, ids, counts), settings)
+    sampler = make_sampler(settings, pacing)._replace(rates=pace / 4)
+    batcher = Batcher(sampler, pacing.objective.paths, len(ids), Private(0, words))
+    tiles, _ = batcher.fill(ids, Chunk(0, len(ids), 5, 0, 0))
+    offsets = pacing.objective.offsets().astype(np.float32)
+    weights = Weights(rows, np.column_stack([pace, pace[::-1]]), baseline, offsets, 500.0)
+    return weights, batcher.batch, tiles, (layout.scratch(batcher.most_pairs), layout.strips)
 
 
-@pytest.mark.parametrize("pool", [1.2, 0.0], ids=["shared", "independent"])
-@pytest.mark.parametrize("dim", [1, 15, 16, 17, 300, 400])
-def test_kernel_matches_reference(dim, pool):
-    weights, batch, tiles, layout = random_problem(dim, pool)
+VARIANTS = [
+    {},
+    {"share_noise": False},
+    {"exclude_window": True},
+    {"exclude_window": True, "share_noise": False},
+    {"objective": "nce"},
+    {"objective": "nce", "share_noise": False},
+    {"objective": "hierarchical"},
+]
+
+
+def assert_kernel_matches_reference(dim, **settings):
+    weights, batch, tiles, (scratch, strips) = random_problem(dim, **settings)
     expected = weights._replace(rows=weights.rows.astype(float))
     rates = np.linspace(0.04, 0.01, tiles, endpoint=False)
-    expected_loss = reference.step(expected, batch, rates, len(layout.strips))
+    expected_loss = reference.step(expected, batch, rates, len(strips))
 
-    loss = step(weights, batch, tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
+    loss = step(weights, batch, tiles, 0.04, 0.01, scratch, strips)
     assert tiles > 5
     assert loss == pytest.approx(expected_loss, rel=1e-4)
     np.testing.assert_allclose(weights.rows, expected.rows, atol=3e-4)
     assert not weights.rows[:, :, dim:].any()
 
 
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+@pytest.mark.parametrize("settings", VARIANTS, ids=str)
+@pytest.mark.parametrize("dim", [1, 15, 16, 17, 300, 400])
+def test_kernel_matches_reference(dim, settings, architecture):
+    assert_kernel_matches_reference(dim, architecture=architecture, **settings)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+@pytest.mark.parametrize("settings", [*VARIANTS, {"objective": "softmax"}], ids=str)
+def test_each_step_moves_down_the_gradient_of_its_loss(settings, architecture):
+    weights, batch, _, rest = random_problem(3, 8, architecture=architecture, **settings)
+    weights = weights._replace(pace=np.ones_like(weights.pace))
+    start, rate, nudge = weights.rows.copy(), 1e-3, 0.03
+
+    def run(rate, place=0, by=0.0):
+        weights.rows[:] = start
+        weights.rows[place] += by
+        if settings.get("objective") == "softmax":
+            return softmax.step(weights, batch, 1, rate, 3)
+        return step(weights, batch, 1, rate, rate, *rest)  # one tile, so nothing moves in between
+
+    places = list(np.ndindex(8, 2, 3))
+    numeric = [(run(0.0, p, nudge) - run(0.0, p, -nudge)) / (2 * nudge) for p in places]
+    run(rate)
+    assert np.abs(numeric).max() > 0.3
+    np.testing.assert_allclose((start - weights.rows)[..., :3].ravel() / rate, numeric, atol=0.01)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a sparse file")
 def test_rows_beyond_two_to_the_32_floats(tmp_path):
-    weights, batch, tiles, layout = random_problem(300, 1.2)
-    first = 2**32 // (2 * layout.stride) + 1
+    weights, batch, tiles, rest = random_problem(300)
+    first = 2**32 // weights.rows[0].size + 1
 
     def far(name, array):
         shape = (first + len(array), *array.shape[1:])
@@ -96,10 +144,14 @@ def test_rows_beyond_two_to_the_32_floats(tmp_path):
         mapped[first:] = array
         return mapped
 
-    big = Weights(*map(far, "abc", weights[:3]), weights.memory)
-    moved = {name: getattr(batch, name) + first for name in ("inputs", "targets", "noise")}
-    step(big, batch._replace(**moved), tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
-    step(weights, batch, tiles, 0.04, 0.01, layout.scratch(40), layout.strips)
+    big = Weights(*map(far, "abc", weights[:3]), *weights[3:])
+    moved = batch._replace(
+        inputs=batch.inputs._replace(rows=batch.inputs.rows + first),
+        targets=batch.targets._replace(rows=batch.targets.rows + first),
+        noise=batch.noise + first,
+    )
+    step(big, moved, tiles, 0.04, 0.01, *random_problem(300)[3])
+    step(weights, batch, tiles, 0.04, 0.01, *rest)
     for side in (INPUT, OUTPUT):
         np.testing.assert_array_equal(big.rows[first:, side], weights.rows[:, side])
 
@@ -123,7 +175,7 @@ def run_for_target(name, features, *arguments):
     ids=["generic", "avx2", "sixteen-lanes"],
 )
 def test_other_targets_match_reference(name, features, lanes):
-    script = "import test_step as t; t.test_kernel_matches_reference(17, 1.2); print(t.simd.LANES)"
+    script = "import test_step as t; t.assert_kernel_matches_reference(17); print(t.simd.LANES)"
     assert int(run_for_target(name, features, "-c", script)) == lanes
 
 
@@ -131,12 +183,13 @@ def test_other_targets_match_reference(name, features, lanes):
 def test_avx512_uses_its_full_width():
     script = """
 import numba, test_step as t
-weights, layout = t.Weights(t.aligned_zeros(1, 2, 112), *[t.aligned_zeros(1)] * 2, 0.0), t.Layout.of(100)
+layout, some = t.Layout.of(100), t.aligned_zeros(1)
+weights = t.Weights(t.aligned_zeros(1, 2, 112), some, some, some, 0.0)
 arguments = weights, t.Batch.empty(1, 1, 1), 0, 0.0, 0.0, layout.scratch(1), layout.strips
 fresh = numba.njit(_nrt=False)(t.step.py_func)
 fresh.compile(tuple(map(numba.typeof, arguments)))
 print(*fresh.inspect_asm().values())
-"""  # noqa: E501
+"""
     assembly = run_for_target("skylake-avx512", "+avx512f", "-c", script).splitlines()
     multiply_adds = [line for line in assembly if "vfmadd" in line and "ps" in line]
     assert len(multiply_adds) > 30

@@ -4,32 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from conftest import topic_sentences, train
+from conftest import exact_pairs, markov_sentences, topic_sentences, train
 
 import negvec
 from negvec.machine import usable_cores
 from negvec.sources.reading import read
 from negvec.training.pacing import plan_pacing
-
-
-def exact_pairs(sentences, keys, window):
-    """Expected pairs in an epoch, by center and word, under the dynamic window."""
-    pairs, row = np.zeros((len(keys), len(keys))), {key: i for i, key in enumerate(keys)}
-    for sentence in sentences:
-        ids = np.array([row[word] for word in sentence])
-        for distance in range(1, window + 1):
-            np.add.at(pairs, (ids[:-distance], ids[distance:]), 1 - (distance - 1) / window)
-    return pairs + pairs.T
-
-
-def markov_sentences(words, count, seed=0):
-    random = np.random.default_rng(seed)
-    chances = np.exp(random.normal(size=(words, words)) * 0.8) / np.arange(2, words + 2)
-    steps = np.cumsum(chances / chances.sum(1, keepdims=True), 1)
-    walks = [random.integers(words, size=count)]
-    for _ in range(29):
-        walks.append((steps[walks[-1], :-1] < random.random((count, 1))).sum(1))
-    return [walk[: random.integers(2, 31)] for walk in np.transpose(walks).tolist()]
 
 
 @pytest.mark.parametrize(

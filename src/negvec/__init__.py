@@ -1,5 +1,7 @@
 """Word2vec with negative sampling. Start with `negvec.train`."""
 
+from negvec.analysis.comparison import Trial, compare
+from negvec.analysis.samples import Samples, samples
 from negvec.errors import DivergenceError, InputError, NegvecError, SettingError, UnknownKeyError
 from negvec.model import Epoch, Model, train
 from negvec.settings import Settings
@@ -12,12 +14,16 @@ __all__ = [
     "InputError",
     "Model",
     "NegvecError",
+    "Samples",
     "Score",
     "SettingError",
     "Settings",
     "Text",
+    "Trial",
     "UnknownKeyError",
     "Vectors",
+    "compare",
     "evaluate",
+    "samples",
     "train",
 ]

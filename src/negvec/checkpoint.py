@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from negvec import native
-from negvec.corpus import Corpus
+from negvec.corpus import Corpus, Reading
 from negvec.errors import InputError, NegvecError
 from negvec.settings import Settings
 from negvec.tokenizers import Tokenizer
@@ -48,7 +48,7 @@ class Checkpoint:
             "--checkpoint."
         )
 
-    def load_corpus(self, stamp: str | None) -> tuple[Corpus, Tokenizer | None] | None:
+    def load_corpus(self, stamp: str | None) -> Reading | None:
         """The corpus that was encoded from inputs with this stamp, if it is still there."""
         if stamp is None or not self.path.exists():
             return None
@@ -58,7 +58,7 @@ class Checkpoint:
                     return None
                 vocabulary = Vocabulary.from_tensors(tensors)
                 corpus = Corpus(vocabulary, tensors["ids"], tensors["corpus_counts"])
-                return corpus, Tokenizer.from_json(description["tokenizer"])
+                return Reading(corpus, Tokenizer.from_json(description["tokenizer"]))
         except InputError:
             return None
 

@@ -1,10 +1,13 @@
 """An encoded corpus: all that the trainer knows of its input."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from negvec.errors import InputError
+from negvec.tokenizers import Tokenizer
 from negvec.vocabulary import Vocabulary
 
 BREAK = -1  # stands between sequences; no window crosses it
@@ -18,6 +21,26 @@ class Corpus:
     ids: NDArray[np.int32]  # mapped from disk when large
     counts: NDArray[np.int64]  # of each row in `ids`; the vocabulary's include earlier corpora
 
+    def __post_init__(self) -> None:
+        self.ids.flags.writeable = False  # as when mapped from a file, so one kernel serves both
+
     @property
     def words(self) -> int:
         return int(self.counts.sum())
+
+    def commonest(self, min_count: int, most: int | None) -> "Corpus":
+        """What reading with these limits would have given, for a corpus in order of count."""
+        size = len(self.counts[self.counts >= min_count][:most])
+        if size == len(self.counts):
+            return self
+        if not size:
+            raise InputError(f"No word occurs min_count={min_count} times. Lower it.")
+        vocabulary = Vocabulary(self.vocabulary.keys[:size], self.counts[:size])
+        return Corpus(vocabulary, self.ids[self.ids < size], vocabulary.counts)
+
+
+class Reading(NamedTuple):
+    """A source that has been read."""
+
+    corpus: Corpus
+    tokenizer: Tokenizer | None  # none for token lists

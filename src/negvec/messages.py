@@ -29,4 +29,6 @@ def silenced(quiet: bool) -> Iterator[None]:
 
 def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)

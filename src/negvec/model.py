@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,19 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec import destinations, files, native
-from negvec.errors import NegvecError, SettingError
+from negvec.corpus import Reading
+from negvec.errors import InputError, NegvecError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Rule, Settings
 from negvec.sources.text import Text
+from negvec.training.objectives import Objective
 from negvec.training.schedule import Epoch
 from negvec.vectors import Vectors, word2vec
+from negvec.vectors.mapping import COUNT
 from negvec.vocabulary import Key, Vocabulary
 
 __all__ = ["Epoch", "Model", "train"]
 
 CHECKPOINT_SECONDS = 300
 
-Source = Text | files.PathLike | Iterable[files.PathLike] | Iterable[Iterable[Key]]
+Source = Text | Reading | files.PathLike | Iterable[files.PathLike] | Iterable[Iterable[Key]]
 
 
 @dataclass(eq=False, repr=False)
@@ -47,14 +51,59 @@ class Model:
         The options are those of `train`; settings default to the model's own. If the update
         fails, the model stays as it was.
         """
-        vars(self).update(vars(train(source, update=self, **options)))
+        self.__dict__ = vars(train(source, update=self, **options))
         return self
 
-    def probability(self, center: Key, word: Key) -> float:
-        """σ(θ_word · e_center): the chance that this pair came from the corpus, not from noise."""
-        row = self.vectors.row
-        score = float(self.output_vectors.matrix[row(word)] @ self.vectors.matrix[row(center)])
-        return float(np.exp(-np.logaddexp(0, -score)))
+    def probability(self, center: Any, word: Any) -> Any:
+        """σ(θ_word · e_center): the chance that this pair came from the corpus, not from noise.
+
+        Two keys give a float. Lists or arrays of keys are broadcast, and give an array.
+        """
+        if self.settings.objective != "negative":
+            raise SettingError(
+                f"σ(θ · e) means nothing with objective={self.settings.objective}. "
+                "Use predict or distribution."
+            )
+        rows = np.vectorize(self.vectors.row, [np.intp])
+        centers, words = (rows(np.array(keys, object)) for keys in (center, word))
+        try:
+            np.broadcast_shapes(centers.shape, words.shape)
+        except ValueError:
+            raise InputError(
+                f"Centers of shape {centers.shape} do not pair up with words of {words.shape}."
+            ) from None
+        scores = np.vecdot(self.vectors.matrix[centers], self.output_vectors.matrix[words])
+        chances = np.exp(-np.logaddexp(0, -scores.astype(np.float64)))
+        return chances if chances.ndim else float(chances)
+
+    def distribution(self, words: Key | Iterable[Key]) -> NDArray[np.float64]:
+        """For each key, its chance of being the word near these. They count as their mean."""
+        if not (rows := self.vectors.rows(words)):
+            raise InputError("There are no words to predict from. Give at least one.")
+        scores = self.output_vectors.matrix @ self.vectors.matrix[rows].mean(0)
+        return self._objective.probabilities(scores)
+
+    def predict(
+        self, words: Key | Iterable[Key], k: int = 10, *, include_given: bool = False
+    ) -> list[tuple[Key, float]]:
+        """The k likeliest other words in `distribution(words)`, with their chances."""
+        k, keys, rows = COUNT.check("k", k), self.vocabulary.keys, self.vectors.rows(words)
+        chances, skipped = self.distribution(keys[row] for row in rows), set(rows)
+        most = min(k + len(skipped), len(keys))
+        best = sorted(np.argpartition(-chances, most - 1)[:most], key=lambda row: -chances[row])
+        return [(keys[r], float(chances[r])) for r in best if include_given or r not in skipped][:k]
+
+    def loss(self, source: Source) -> float:
+        """The mean loss for a pair in other text, as in `history`. Unknown words are dropped."""
+        from negvec.run import measure_loss
+        from negvec.sources.reading import Known
+
+        known = Known(self.vocabulary, self.vectors.tokenizer)
+        return measure_loss(source, self.settings, known, [self.vectors, self.output_vectors])
+
+    @cached_property
+    def _objective(self) -> Objective:
+        return Objective.of(self.settings, self.counts, self.vocabulary.tree)
 
     def save(self, path: files.PathLike) -> None:
         """Write the whole model as a native file, whatever the suffix."""
@@ -77,11 +126,11 @@ class Model:
                 raise NegvecError(
                     f"{path} is not a whole model. If it holds only vectors, use Vectors.load."
                 )
-            vectors = Vectors.from_contents(contents)
+            vectors, vocabulary = Vectors.from_contents(contents), Vocabulary.from_tensors(tensors)
             return cls(
                 vectors,
-                Vectors(vectors, tensors["output_vectors"], vectors.tokenizer),
-                Vocabulary.from_tensors(tensors),
+                Vectors(vocabulary.output_keys, tensors["output_vectors"], vectors.tokenizer),
+                vocabulary,
                 Settings(**description["settings"]),
                 [Epoch(**epoch) for epoch in description["history"]],
             )
@@ -107,7 +156,7 @@ def train(
     quiet: bool = False,
     **settings: Any,
 ) -> Model:
-    """Train skip-gram with negative sampling. `settings` are the fields of `Settings`.
+    """Train word2vec. `settings` are the fields of `Settings`.
 
     source: a text file, a folder, several of those, a `Text`, or any iterable of token lists.
     output: where to save the result, in the format that the suffix names.
@@ -130,7 +179,7 @@ def train(
         raise SettingError("freeze must be True or a list of keys, and needs init or update.")
     Rule(float, 0, 10**9, "").check("checkpoint_seconds", checkpoint_seconds)
     old = Model.load(update) if isinstance(update, str | os.PathLike) else update
-    given = _starting_vectors(init if old is None else old)
+    given = _starting_vectors(init if old is None else old, settings, old is not None)
     chosen = _settings(settings, old, given)
     saved, state, folder = (None if p is None else Path(p) for p in (output, checkpoint, work_dir))
 
@@ -146,7 +195,8 @@ def train(
         run = Run(source, chosen, Start(known, given, freeze), kept, folder)
 
         def model(matrices: Iterable[NDArray[np.float32]]) -> Model:
-            inputs, outputs = (Vectors(run.vocabulary.keys, m, run.tokenizer) for m in matrices)
+            sides = zip((run.vocabulary.keys, run.vocabulary.output_keys), matrices, strict=True)
+            inputs, outputs = (Vectors(keys, matrix, run.tokenizer) for keys, matrix in sides)
             history = (old.history if old else []) + run.history()
             return Model(inputs, outputs, run.vocabulary, run.settings, history)
 
@@ -165,13 +215,18 @@ def train(
         return result
 
 
-def _starting_vectors(start: Model | Vectors | files.PathLike | None) -> list[Vectors]:
+def _starting_vectors(
+    start: Model | Vectors | files.PathLike | None, settings: dict[str, Any], is_update: bool
+) -> list[Vectors]:
     if isinstance(start, str | os.PathLike):
         with native.opened(Path(start)) as contents:
             whole = "settings" in contents.description
         start = Model.load(start) if whole else Vectors.load(start)
     if isinstance(start, Model):
-        return [start.vectors, start.output_vectors]
+        # Output vectors mean something only to their own objective, and their own tree.
+        alike = start.settings.objective == settings.get("objective", Settings.objective)
+        carried = is_update or (alike and not len(start.vocabulary.tree))
+        return [start.vectors, start.output_vectors][: 1 + carried]
     if not isinstance(start, Vectors | None):
         raise SettingError(f"init is a {type(start).__name__}. Give negvec.Vectors(keys, matrix).")
     return [] if start is None else [start]
@@ -182,6 +237,11 @@ def _settings(values: dict[str, Any], old: Model | None, given: list[Vectors]) -
     for name in values.keys() & {field.name for field in dataclasses.fields(Text)}:
         raise SettingError(f"{name} is about the text: train on negvec.Text(path, {name}=...).")
     inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else {}
+    for name in ("architecture", "objective") if old else ():
+        if values.get(name, inherited[name]) != inherited[name]:
+            raise SettingError(
+                f"An update keeps the model's {name}, {inherited[name]}. To change it, use init."
+            )
     for vectors in given:
         dim = inherited["dim"] = vectors.matrix.shape[1]
         if values.get("dim", dim) != dim:

@@ -2,21 +2,24 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from negvec import tree
 from negvec.checkpoint import Checkpoint, digest
 from negvec.corpus import Corpus
 from negvec.errors import InputError
-from negvec.messages import say
+from negvec.messages import say, silenced
 from negvec.settings import Settings
 from negvec.sources.reading import Known, read
 from negvec.sources.text import Text
+from negvec.training.pacing import keep_probability
 from negvec.training.schedule import Epoch
 from negvec.training.trainer import Trainer
 from negvec.vectors import Vectors
@@ -46,13 +49,22 @@ class Run:
             stamp += digest(start.known.vocabulary.tensors().values())
         kept = checkpoint and checkpoint.load_corpus(stamp)
         corpus, self.tokenizer = kept or read(source, settings, start.known, work_dir)
-        self.vocabulary, self.settings = corpus.vocabulary, settings.for_corpus(corpus.words)
+        self.settings = settings.for_corpus(corpus.words)
+        if settings.objective == "hierarchical":
+            counts = corpus.vocabulary.counts  # as subsampling leaves them, for the shortest paths
+            kept_counts = counts * keep_probability(counts, self.settings.subsample)
+            grown = tree.grow(corpus.vocabulary.tree, kept_counts)
+            corpus = replace(corpus, vocabulary=replace(corpus.vocabulary, tree=grown))
+        self.vocabulary = corpus.vocabulary
 
         frozen = _frozen(corpus, start)
         self._trainer = Trainer(corpus, self.settings, frozen)
         self.runner = self._trainer.runner
-        for vectors, matrix in zip(start.vectors, self.runner.matrices(), strict=False):
-            _copy(vectors, self.vocabulary.keys, matrix)
+        sides = self.vocabulary.keys, self.vocabulary.output_keys
+        for vectors, keys, matrix in zip(
+            start.vectors, sides, self.runner.matrices(), strict=False
+        ):
+            _copy(vectors, keys, matrix)
         if checkpoint:
             self._trainer.tallies += checkpoint.restore(corpus, self.runner.matrices(), frozen)
             if stamp and not kept:
@@ -91,6 +103,20 @@ class Run:
             raise
 
 
+def measure_loss(source: Any, settings: Settings, known: Known, vectors: list[Vectors]) -> float:
+    """The loss of these vectors on a source, with noise and subsampling by their own counts."""
+    vocabulary = known.vocabulary
+    settings = replace(settings, max_vocab=len(vocabulary), threads=-1)
+    with silenced(True):
+        corpus = Corpus(vocabulary, read(source, settings, known).corpus.ids, vocabulary.counts)
+    trainer = Trainer(corpus, settings, np.zeros(len(vocabulary), bool))
+    for given, matrix in zip(vectors, trainer.runner.matrices(), strict=True):
+        matrix[:] = given.matrix
+    if not (epoch := trainer.measure()).pairs:
+        raise InputError("Subsampling discarded every pair of neighbors. Give more text.")
+    return epoch.loss
+
+
 def _frozen(corpus: Corpus, start: Start) -> NDArray[np.bool_]:
     keys = corpus.vocabulary.keys
     if start.freeze is False:
@@ -100,7 +126,7 @@ def _frozen(corpus: Corpus, start: Start) -> NDArray[np.bool_]:
     return np.array([key in wanted for key in keys])
 
 
-def _copy(vectors: Vectors, keys: list[Key], matrix: NDArray[np.float32]) -> None:
+def _copy(vectors: Vectors, keys: Sequence[Key], matrix: NDArray[np.float32]) -> None:
     rows = [row for row, key in enumerate(keys) if key in vectors]
     if not rows:
         raise InputError("The starting vectors share no key with the text. Check its tokenizer.")

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import numbers
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -36,14 +37,44 @@ class Rule(NamedTuple):
         return f"{noun} from {self.least:,} to {self.most:,}{other}"
 
 
+class Choice(NamedTuple):
+    """Like a `Rule`, for a setting that is one of a few words."""
+
+    words: tuple[str, ...]
+    help: str
+
+    def check(self, name: str, value: Any) -> Any:
+        if value not in self.words:
+            raise SettingError(f"{name} is {value!r}, but must be one of {', '.join(self.words)}.")
+        return value
+
+
 def _setting(default: Any, *rule: Any) -> Any:
     return dataclasses.field(default=default, metadata={"rule": Rule(*rule)})
+
+
+def _choice(words: Iterable[str], help: str) -> Any:
+    choice = Choice(tuple(words), help)
+    return dataclasses.field(default=choice.words[0], metadata={"rule": choice})
+
+
+# In CBOW a word moves by only its share of a window's gradient, so the rate is higher.
+_LEARNING_RATES = {"skipgram": 0.028, "cbow": 0.1}
+_NOISE = ("negative", "noise_power", "share_noise", "exclude_window")
+# For each objective, the settings that mean nothing to it. NCE must know its noise's distribution.
+UNUSED = {"negative": (), "nce": ("exclude_window",), "hierarchical": _NOISE, "softmax": _NOISE}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How to train. A trained model's settings hold the values chosen for "auto"."""
 
+    architecture: str = _choice(
+        _LEARNING_RATES, "Predict a word's neighbors from it (skipgram), or it from their mean."
+    )
+    objective: str = _choice(
+        UNUSED, "Negative sampling, noise-contrastive estimation, or a tree or full softmax."
+    )
     dim: int = _setting(100, int, 1, 10_000, "Dimensions of a vector.")
     window: int = _setting(5, int, 1, 10_000, "Farthest distance between a pair's two words.")
     negative: int = _setting(
@@ -54,6 +85,9 @@ class Settings:
     )
     share_noise: bool = _setting(
         True, bool, 0, 1, "Let neighboring words share noise words, which is several times faster."
+    )
+    exclude_window: bool = _setting(
+        False, bool, 0, 1, "Do not count a noise word that is also in the window."
     )
     subsample: float = _setting(
         None, float, 0, 1, "Thin out words above this share of the corpus; 0 keeps all.", "auto"
@@ -66,7 +100,7 @@ class Settings:
         None, int, 1, 10**6, "Passes over the corpus; auto goes by the corpus's size.", "auto"
     )
     learning_rate: float = _setting(
-        0.028, float, 1e-9, 1000, "Step size at the start; it falls to zero in a straight line."
+        None, float, 1e-9, 1000, "Step size at the start; it falls to zero in a line.", "auto"
     )
     threads: int = _setting(None, int, -1, 1024, "Threads to use; -1 also means all.", "all")
     seed: int = _setting(1, int, 0, 2**63 - 1, "With one thread, a seed fixes the result.")
@@ -74,13 +108,21 @@ class Settings:
     def __post_init__(self) -> None:
         for name, rule in RULES.items():
             object.__setattr__(self, name, rule.check(name, getattr(self, name)))
+        for name in UNUSED[self.objective]:
+            if (value := getattr(self, name)) != getattr(Settings, name):
+                raise SettingError(
+                    f"{name}={value} makes no sense with objective={self.objective}. Leave it out."
+                )
         if self.threads == 0:
             raise SettingError("threads is 0, but must be at least 1, or -1 for all cores.")
         if self.threads in (None, -1):
             object.__setattr__(self, "threads", usable_cores())
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={getattr(self, name)}" for name in RULES)
+        used = (name for name in RULES if name not in UNUSED[self.objective])
+        return " ".join(
+            f"{name}={getattr(self, name)}" for name in used if getattr(self, name) is not None
+        )
 
     @classmethod
     def named(cls, values: dict[str, Any]) -> Self:
@@ -98,11 +140,13 @@ class Settings:
             "negative": min(max(effort, 3), 15),
             "epochs": min(max(effort, 5), 50),
             "subsample": min(max(round(10 / words, 3), 1e-3), 1),  # or a toy corpus would vanish
+            "learning_rate": _LEARNING_RATES[self.architecture],
         }
-        missing = {name: value for name, value in auto.items() if getattr(self, name) is None}
+        used = auto.keys() - UNUSED[self.objective]
+        missing = {name: auto[name] for name in used if getattr(self, name) is None}
         return dataclasses.replace(self, **missing)
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, Rule | Choice] = {
     field.name: field.metadata["rule"] for field in dataclasses.fields(Settings)
 }

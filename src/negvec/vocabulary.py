@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
+from negvec.tree import Tree, is_sound
 
 Key = str | int
 
@@ -30,9 +31,15 @@ class Vocabulary:
     rare_hashes: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
     rare_counts: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
     phrases: list[Pairs] = field(default_factory=list)  # the pairs joined in each round
+    tree: Tree = field(default_factory=lambda: np.zeros((0, 2), np.int32))  # if hierarchical
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @property
+    def output_keys(self) -> Sequence[Key]:
+        """What the output vectors stand for: the keys, or the tree's nodes by number."""
+        return range(len(self.tree)) if len(self.tree) else self.keys
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         words = [word for pairs in self.phrases for pair in pairs for word in pair]
@@ -43,18 +50,22 @@ class Vocabulary:
             "rare_counts": self.rare_counts,
             "phrases": np.frombuffer(spell(words), np.uint8),
             "phrase_rounds": np.array([len(pairs) for pairs in self.phrases], np.int64),
+            "tree": self.tree,
         }
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
         words = read_keys(tensors["phrases"].tobytes())
         pairs = zip(words[::2], words[1::2], strict=True)
+        if not is_sound(tensors["tree"]):
+            raise ValueError("the tree has a loop or a loose end")
         return cls(
             read_keys(tensors["keys"].tobytes()),
             tensors["counts"],
             tensors["rare_hashes"],
             tensors["rare_counts"],
             [list(islice(pairs, size)) for size in tensors["phrase_rounds"].tolist()],
+            tensors["tree"],
         )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from negvec.cli import queries, training
+from negvec.cli import analysis, queries, training
 from negvec.errors import NegvecError
 from negvec.messages import say
 
@@ -22,8 +22,11 @@ for command in (
     training.train,
     queries.similar,
     queries.analogy,
+    queries.predict,
     queries.evaluate,
     queries.info,
+    analysis.samples,
+    analysis.compare,
 ):
     app.command()(command)
 

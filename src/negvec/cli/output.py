@@ -1,7 +1,9 @@
 """Results on standard output: a table for people, or JSON for programs."""
 
+import itertools
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +21,15 @@ def show(result: Any, table: Sequence[Sequence[Any]], as_json: bool) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def stream(names: Sequence[str], rows: Iterable[Sequence[Any]], as_json: bool) -> None:
+    """A table of any length, with tabs between its cells or with a JSON object on each line."""
+    if as_json:
+        lines = (json.dumps(dict(zip(names, row, strict=True))) for row in rows)
+    else:
+        lines = ("\t".join(map(_cell, row)) for row in itertools.chain([names], rows))
+    sys.stdout.writelines(line + "\n" for line in lines)
 
 
 def _cell(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import dataclasses
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +9,7 @@ import typer
 import negvec
 from negvec import files, native
 from negvec.cli.output import AsJson, show
-from negvec.vectors.evaluation import ANALOGY_LIMIT
+from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
 from negvec.vectors.mapping import COUNT, Neighbors
 from negvec.vocabulary import Key
 
@@ -34,6 +33,20 @@ def analogy(
     )
 
 
+def predict(
+    model: ModelPath,
+    words: list[str],
+    k: Count = 10,
+    include_given: Annotated[bool, typer.Option(help="Let WORDS be results too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the likeliest words near WORDS, with their probabilities."""
+    whole = negvec.Model.load(model)
+    given = [_key(whole.vectors, word) for word in words]
+    found = whole.predict(given, k, include_given=include_given)
+    show([{"key": key, "probability": chance} for key, chance in found], found, as_json)
+
+
 def evaluate(
     model: ModelPath,
     sets: Annotated[list[Path], typer.Argument(help="Analogy or word-pair files, or folders.")],
@@ -47,8 +60,7 @@ def evaluate(
     scores = {path: negvec.evaluate(vectors, path, limit=limit) for path in files.expand(sets)}
     if not scores:
         raise negvec.InputError(f"There are no files in {sets[0]}.")
-    values = [score.value for score in scores.values() if score.value is not None]
-    mean = fmean(values) if len(values) == len(scores) else None
+    mean = mean_score(score.value for score in scores.values())
     table: list[tuple[Any, ...]] = [("set", "metric", "score", "coverage")]
     table += [
         (path.name, s.metric, s.value, f"{s.answered:,} of {s.total:,} ({s.coverage:.0%})")

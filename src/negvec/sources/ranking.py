@@ -32,6 +32,8 @@ def rank(encoded: Encoded, settings: Settings, known: Vocabulary, phrases: list[
     room = settings.max_vocab and max(settings.max_vocab - len(old), 0)
     new = new[np.argsort(-totals[new], kind="stable")[:room]]
     chosen = np.concatenate([old, new], dtype=np.intp)
+    if room == 0 and not counts[old].any():
+        raise InputError("The text has none of the model's words, and there is no room for more.")
     if not counts[chosen].any():
         raise InputError(
             f"No word occurs min_count={settings.min_count} times: the highest count was "
@@ -47,5 +49,6 @@ def rank(encoded: Encoded, settings: Settings, known: Vocabulary, phrases: list[
         rare_hashes=np.append(known.rare_hashes[absent], hashes[rare]),
         rare_counts=np.append(known.rare_counts[absent], totals[rare]),
         phrases=phrases,
+        tree=known.tree,
     )
     return Corpus(vocabulary, ids[: translate(ids, rows)], counts[chosen])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from negvec import files
-from negvec.corpus import Corpus
+from negvec.corpus import Reading
 from negvec.errors import InputError, SettingError
 from negvec.messages import say
 from negvec.settings import Settings
@@ -38,9 +38,9 @@ class _Input(NamedTuple):
     rereadable: bool
 
 
-def recognize(source: Any) -> Text | Iterator[Any]:
+def recognize(source: Any) -> Text | Reading | Iterator[Any]:
     """Whatever users give `train`, as a `Text` or as token lists."""
-    if isinstance(source, Text):
+    if isinstance(source, Text | Reading):
         return source
     if isinstance(source, str | os.PathLike):
         return Text(source)
@@ -60,8 +60,10 @@ def recognize(source: Any) -> Text | Iterator[Any]:
 
 def read(
     source: Any, settings: Settings, known: Known | None = None, work_dir: Path | None = None
-) -> tuple[Corpus, Tokenizer | None]:
+) -> Reading:
     source, spool = recognize(source), Spool(work_dir)
+    if isinstance(source, Reading):
+        return source
     vocabulary, tokenizer = known or (Vocabulary(), None)
     if isinstance(source, Text):
         encoded, tokenizer = _encode_text(source, settings, known, spool)
@@ -76,7 +78,7 @@ def read(
         rounds.append(pairs := phrases.learn(encoded, score, threshold, settings.min_count))
         encoded = phrases.apply(encoded, pairs)
         say(f"Learned {len(pairs):,} phrases: {' '.join(f'{a}_{b}' for a, b in pairs[:5])}")
-    return rank(encoded, settings, vocabulary, rounds), tokenizer
+    return Reading(rank(encoded, settings, vocabulary, rounds), tokenizer)
 
 
 def _is_path(item: object) -> bool:

@@ -11,46 +11,71 @@ Rows = NDArray[np.int32]
 Reals = NDArray[np.float32]
 
 
-class Batch(NamedTuple):
-    """Input rows against target rows, cut into tiles.
+class Lists(NamedTuple):
+    """A list for each input: `rows[start:stop]`, less the `gap` of them that begins at `skip`.
 
-    Tile t holds the inputs from `first_input[t]` and the shared noise rows from `first_noise[t]`,
-    each up to the next tile's. An input meets all of its tile's noise, and its own targets: those
-    from `start` to `stop` except the one at `skip`, which is the center of its window.
-    Within a tile, neither `start` nor `stop` ever falls.
-    A weight's sign is its pair's label: positive for a true pair, negative for noise.
+    Neighbors' windows can thus overlap in `rows`, each leaving out its own center. Within a tile,
+    neither `start` nor `stop` ever falls.
     """
 
-    # For each tile, and one more
-    first_input: Rows
-    first_noise: Rows
-    # For each input
-    inputs: Rows
     start: Rows
-    skip: Rows
     stop: Rows
-    noise_weight: Reals  # of each of its pairs with shared noise
-    # What those point into
-    targets: Rows
-    target_weight: Reals
-    noise: Rows
+    skip: Rows
+    gap: Rows
+    rows: Rows
+    weight: Reals  # of each row as a target. Its sign is the pair's label
 
     @classmethod
-    def empty(cls, inputs: int, targets: int, noise: int) -> "Batch":
+    def empty(cls, inputs: int, rows: int, gap: int = 0) -> "Lists":
+        """Until they are written, list i holds just row i."""
         inputs += 2 * TILE  # the step prefetches a tile ahead
+        start, rows = np.arange(inputs, dtype=np.int32), max(rows, inputs)
+        places = start, start + 1, start + 1, np.full_like(start, gap)
+        return cls(*places, np.zeros(rows, np.int32), np.ones(rows, np.float32))
 
-        def rows(size: int) -> Rows:
-            return np.zeros(size, np.int32)
+    def flat(self, first: int, last: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """For each member of these lists: its list, counted from the first, and its place."""
+        start, stop, skip, gap = (array[first:last] for array in self[:4])
+        sizes = stop - start - gap
+        owners = np.arange(len(sizes)).repeat(sizes)
+        places = np.arange(len(owners)) + (start + sizes - sizes.cumsum())[owners]
+        return owners, places + gap[owners] * (places >= skip[owners])
 
+    def means(self, first: int, last: int) -> tuple[Rows, Reals]:
+        """The rows at the places that these lists use, and the matrix that averages each list."""
+        owners, places = self.flat(first, last)
+        used, columns = np.unique(places, return_inverse=True)
+        matrix = np.zeros((last - first, len(used)), np.float32)
+        matrix[owners, columns] = 1 / np.bincount(owners)[owners]
+        return self.rows[used], matrix
+
+
+class Batch(NamedTuple):
+    """Inputs against targets, cut into tiles.
+
+    An input is the mean of its list of input vectors. It meets its own list of targets, and all of
+    its tile's noise. Tile t holds the inputs from `first_input[t]` and the noise from
+    `first_noise[t]`, each up to the next tile's.
+    """
+
+    first_input: Rows
+    first_noise: Rows
+    inputs: Lists
+    targets: Lists
+    noise: Rows
+    noise_weight: Reals  # for each input, of each of its pairs with that noise; below zero
+    noise_scale: Reals  # empty, or a further factor for each such pair, input by input
+    mixed: bool = False  # whether the inputs are windows, as in CBOW, and not one row each
+
+    @classmethod
+    def empty(cls, inputs: int, window: int, noise: int, scaled: bool = False) -> "Batch":
+        """Room for this many center words against their windows, and `noise` rows for each."""
         return cls(
-            first_input=rows(inputs),
-            first_noise=rows(inputs),
-            inputs=rows(inputs),
-            start=rows(inputs),
-            skip=rows(inputs),
-            stop=rows(inputs),
+            first_input=np.zeros(inputs + 2, np.int32),
+            first_noise=np.zeros(inputs + 2, np.int32),
+            inputs=Lists.empty(inputs, inputs),
+            targets=Lists.empty(inputs, inputs + 2 * window + 1, gap=1),
+            noise=np.zeros(inputs * noise, np.int32),
             noise_weight=np.zeros(inputs, np.float32),
-            targets=rows(targets),
-            target_weight=np.ones(targets, np.float32),
-            noise=rows(noise),
+            noise_scale=np.zeros(inputs * noise * scaled, np.float32),
         )

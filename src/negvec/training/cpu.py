@@ -2,20 +2,24 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from negvec.compiled.simd import LANES, MOST_VECTORS
 from negvec.corpus import Corpus
 from negvec.errors import NegvecError
 from negvec.machine import usable_memory
 from negvec.settings import Settings
-from negvec.training.batch import TILE, Batch, Reals
-from negvec.training.noise import alias_table
-from negvec.training.pacing import plan_pacing
-from negvec.training.sampling import CROWD_SLOTS, Private, Sampler, keep_table, rate_table, sample
+from negvec.training import softmax
+from negvec.training.batch import TILE, Reals
+from negvec.training.batching import Batcher, make_sampler
+from negvec.training.pacing import Pacing
+from negvec.training.sampling import Private
 from negvec.training.schedule import Chunk, Tally
 from negvec.training.step import INPUT, OUTPUT, Scratch, Strips, Weights, step
 
@@ -38,6 +42,7 @@ class Layout(NamedTuple):
         pairs = TILE * pairs_per_input + LANES
         return Scratch(
             before=aligned_zeros(TILE * self.stride),
+            shares=aligned_zeros(TILE * self.stride),
             partial=aligned_zeros(pairs * LANES),
             slope=aligned_zeros(pairs),
             origin=np.zeros(TILE, np.int32),
@@ -54,13 +59,6 @@ def aligned_zeros(*shape: int) -> Reals:
     return memory[-memory.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
-class _Workspace(NamedTuple):
-    batch: Batch
-    scratch: Scratch
-    crowd: Reals
-    private: Private
-
-
 class CpuRunner:
     """Threads share both matrices without locks, except for the hottest rows.
 
@@ -69,11 +67,10 @@ class CpuRunner:
     """
 
     def __init__(
-        self, corpus: Corpus, settings: Settings, chunk_size: int, frozen: NDArray[np.bool_]
+        self, corpus: Corpus, settings: Settings, pacing: Pacing, frozen: NDArray[np.bool_]
     ) -> None:
-        self._ids, self._dim, self._size = corpus.ids.view(), settings.dim, len(corpus.vocabulary)
-        self._ids.flags.writeable = False  # as when mapped from a file, so one kernel serves both
-        self._layout = Layout.of(settings.dim)
+        self._ids, self._dim, self._size = corpus.ids, settings.dim, len(corpus.vocabulary)
+        self._layout, self._exact = Layout.of(settings.dim), settings.objective == "softmax"
         needed = self._size * (8 * self._layout.stride + 4 * settings.dim)
         if needed > usable_memory():
             raise NegvecError(
@@ -81,41 +78,28 @@ class CpuRunner:
                 f"of memory, and there is {usable_memory() / 1e9:.1f}. Lower dim or max_vocab."
             )
         self._merging = threading.Lock()
-        pacing = plan_pacing(corpus, settings)
 
         hot = np.tile(np.arange(pacing.hot_rows), settings.threads)
         key_of_row = np.concatenate([np.arange(self._size), hot])
         pacing.pace[frozen, INPUT] = 0
+        offsets = pacing.objective.offsets()
         self._weights = Weights(
             rows=aligned_zeros(len(key_of_row), 2, self._layout.stride),
             pace=pacing.pace[key_of_row].astype(np.float32),
             baseline=pacing.baseline[key_of_row].astype(np.float32),
+            offset=(offsets[key_of_row] if len(offsets) else offsets).astype(np.float32),
             memory=pacing.memory,
         )
-        self._sampler = Sampler(
-            keep=keep_table(pacing.keep),
-            noise=alias_table(pacing.noise),
-            window=settings.window,
-            negative=settings.negative,
-            pool=pacing.pool,
-            rates=rate_table(pacing.pace.max(1) * settings.learning_rate),
+        sampler, paths, hot_rows = (
+            make_sampler(settings, pacing),
+            pacing.objective.paths,
+            pacing.hot_rows,
         )
-        self._workspaces = [
-            self._workspace(chunk_size, Private(pacing.hot_rows, self._size + i * pacing.hot_rows))
+        self._batchers = [
+            Batcher(sampler, paths, pacing.chunk_size, Private(hot_rows, self._size + i * hot_rows))
             for i in range(settings.threads)
         ]
-
-    def _workspace(self, chunk_size: int, private: Private) -> _Workspace:
-        window, negative, pool = self._sampler.window, self._sampler.negative, self._sampler.pool
-        shared = math.ceil(2 * window * pool)
-        own = 2 * window * (1 if pool else 1 + negative)
-        targets = chunk_size + 2 * window + 1 + (0 if pool else chunk_size * (own + 1))
-        return _Workspace(
-            batch=Batch.empty(chunk_size, targets, chunk_size * shared),
-            scratch=self._layout.scratch(shared + own),
-            crowd=np.zeros(CROWD_SLOTS, np.float32),
-            private=private,
-        )
+        self._scratch = [self._layout.scratch(batcher.most_pairs) for batcher in self._batchers]
 
     def matrices(self) -> tuple[Reals, Reals]:
         """Writable views of the input and output vectors."""
@@ -131,15 +115,21 @@ class CpuRunner:
             packed[row : row + 1024] = outputs[row : row + 1024]
         return inputs, packed
 
-    def compile(self) -> None:
-        """Compile the kernels, or load them, by training on nothing."""
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Compile the kernels, or load them, and keep BLAS from starting threads within ours."""
         self.train(0, Chunk(0, 0, 0, 0.0, 0.0))
+        with threadpool_limits(1, "blas") if self._exact else nullcontext():
+            yield
 
     def train(self, thread: int, chunk: Chunk) -> Tally:
-        batch, scratch, crowd, private = self._workspaces[thread]
-        tiles, pairs = sample(
-            self._ids, chunk.start, chunk.stop, chunk.key, self._sampler, private, crowd, batch
-        )
+        batcher = self._batchers[thread]
+        tiles, pairs = batcher.fill(self._ids, chunk)
+        batch, private, scratch = batcher.batch, batcher.private, self._scratch[thread]
+        if self._exact:
+            rate = (chunk.first_rate + chunk.last_rate) / 2
+            return Tally(softmax.step(self._weights, batch, tiles, rate, self._dim), pairs)
+
         shared = self._weights.rows[: private.rows]
         own = self._weights.rows[private.offset :][: private.rows]
         own[:] = borrowed = shared.copy()
@@ -148,7 +138,7 @@ class CpuRunner:
         # All threads correct the same errors in these rows. Shares that added up to 2 would
         # overshoot by as much as they mend.
         own -= borrowed
-        own *= 1.6 / len(self._workspaces)
+        own *= 1.6 / len(self._batchers)
         with self._merging:
             shared += own
         return Tally(loss, pairs)

@@ -1,4 +1,4 @@
-"""The noise distribution, and drawing from it in constant time (Vose's alias method)."""
+"""Drawing from a distribution in constant time (Vose's alias method)."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,6 @@ AliasTable = NDArray[np.uint64]
 
 _HALF = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
-
-
-def noise_distribution(counts: NDArray[np.int64], power: float) -> NDArray[np.float64]:
-    """P(w) ∝ count(w)^power, and 0 for a word that does not occur."""
-    weights = np.maximum(counts, 1).astype(np.float64) ** power * (counts > 0)
-    return weights / float(weights.sum())
 
 
 def alias_table(distribution: NDArray[np.float64]) -> AliasTable:

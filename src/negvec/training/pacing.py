@@ -4,7 +4,7 @@ The constants were tuned on English text; docs/architecture.md says what each on
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,54 +12,94 @@ from numpy.typing import NDArray
 from negvec.corpus import BREAK, Corpus
 from negvec.settings import Settings
 from negvec.training.batch import TILE
-from negvec.training.noise import noise_distribution
-from negvec.training.sampling import keep_probability
+from negvec.training.objectives import ByRow, Objective
 
-ByRow = NDArray[np.float64]
+# At K = 5, the noise rows in a pool for each true pair of an input. CBOW's has only one.
+_POOLS = {"skipgram": 1.4, "cbow": 5.0}
 
 
 class Pacing(NamedTuple):
     """Fixed by the counts before training, so none of it moves the point training converges to."""
 
+    objective: Objective
     keep: ByRow  # the chance of surviving subsampling
-    noise: ByRow  # the chance of being drawn as noise
+    share: ByRow  # of the words that survive
     pace: ByRow  # these three are described in `step.Weights`
     baseline: ByRow
     memory: float
-    pool: float  # described in `sampling.Sampler`
+    pool: float  # these two are described in `sampling.Sampler`
+    rates: ByRow
     hot_rows: int  # how many leading rows each thread should keep its own copy of
+    rows_per_pair: float  # the output rows that a true pair's loss involves
+    chunk_size: int  # the most ids in a chunk
+
+
+def keep_probability(counts: NDArray[np.int64], subsample: float) -> ByRow:
+    """word2vec.c's rule: a word that makes up f of the corpus stays with chance √(t/f) + t/f."""
+    if not subsample:
+        return np.ones(len(counts))
+    ratio = subsample * float(counts.sum()) / np.maximum(counts, 1)
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 
 def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
-    counts, negative = corpus.counts, settings.negative
-    keep = keep_probability(counts, settings.subsample)
-    noise = noise_distribution(counts, settings.noise_power)
-    visits = np.maximum(counts * keep, 1) * settings.epochs
-    share = visits / visits.sum()
-    pairs = _pairs_per_word(corpus, settings.window)
-    pool = math.sqrt(negative / 5) if settings.share_noise else 0.0
+    counts, cbow = corpus.counts, settings.architecture == "cbow"
+    objective = Objective.of(settings, counts, corpus.vocabulary.tree)
+    negative, noise = objective.negative, objective.noise
 
-    novelty = np.maximum(counts, 1) / corpus.vocabulary.counts  # below 1 only in an update
+    def by_side(by_key: NDArray[Any]) -> ByRow:
+        return np.column_stack([by_key, objective.by_output(by_key)]).clip(1.0)
+
+    keep = keep_probability(counts, settings.subsample)
+    visits = by_side(np.maximum(counts * keep, 1)) * settings.epochs
+    shares = visits / visits[:, 0].sum()
+    share, neighbors = shares[:, 0], _pairs_per_word(corpus, settings.window)
+    pairs = 1 if cbow else neighbors  # true ones, for each input
+    pool = math.sqrt(negative / 5) * _POOLS[settings.architecture] * settings.share_noise
+
+    rows_per_pair = float(shares[:, 1].sum()) + (pool * pairs if pool else negative)
+    chunk_size, stale = _chunk_size(settings, 1 + pool if pool else rows_per_pair), TILE
+    if settings.objective == "softmax":  # a chunk is one step, and each thread is taking one
+        rows_per_pair = len(counts)
+        chunk_size = max(min(len(corpus.ids) // 256, 2**25 // len(counts), 512), TILE)
+        stale = chunk_size * settings.threads
 
     # Rare words get few steps, so theirs are longer: somewhat for inputs, more for outputs.
-    pace = np.minimum(5000 * novelty / visits, 40)[:, None] ** np.array([1 / 8, 1 / 4])
+    novelty = by_side(counts) / by_side(corpus.vocabulary.counts)  # below 1 only in an update
+    pace = np.minimum(5000 * novelty / visits, 40) ** np.array([1 / 8, 1 / 4])
     # An update moves a word in proportion to what it adds, or earlier text would be forgotten.
-    pace *= novelty[:, None]
+    pace *= novelty
     # A step's variance grows with its pairs and with the weight of each noise row.
     variance = pairs * (negative / pool if pool else 1)
-    pace *= min(math.sqrt(26 / variance), 1)
+    pace *= min(math.sqrt(22 / variance), 1)
     # A row that a tile meets many times would overshoot, since all those scores are stale.
-    tile_rate = settings.learning_rate * TILE * pairs
-    pace = np.minimum(pace, 1 / (tile_rate * (3 * share + negative * noise))[:, None])
+    tile_rate = settings.learning_rate * stale * pairs
+    pace = np.minimum(pace, 1 / (tile_rate * (3 * shares + negative * noise[:, None])))
 
     # The running means must keep up with the rows they average.
-    drift = tile_rate * float(pace[:, 0] @ share**2 + pace[:, 1] @ noise**2)
-    memory = min(0.25 / drift, 32) * TILE * pairs * negative
-    # A little under the σ of a pair that met by chance, since scores scatter below that.
-    baseline = 0.85 * share / (share + negative * noise)
+    drift = tile_rate * float(np.sum(pace[:, 0] * share**2 + pace[:, 1] * noise**2))
     # Copies pay where threads would often collide, and settle only over dozens of merges.
-    hot = (share > 1e-3) & (1 < settings.threads < visits.sum() / 1e6)
-    return Pacing(keep, noise, pace, baseline, memory, pool, int(np.argmin(np.append(hot, False))))
+    copied = 1 < settings.threads < visits[:, 0].sum() / 1e6 and settings.objective != "softmax"
+    return Pacing(
+        objective,
+        keep,
+        share,
+        pace,
+        # A little under the σ of a pair that met by chance, since scores scatter below that.
+        baseline=0.85 * share / (share + negative * noise),
+        memory=min(0.25 / drift, 32) * TILE * pairs * negative,
+        pool=pool,
+        rates=settings.learning_rate * pace.max(1) * pairs / neighbors,
+        hot_rows=int(np.argmin(np.append(shares[:, 1] > 1e-3, False))) * copied,
+        rows_per_pair=rows_per_pair,
+        chunk_size=chunk_size,
+    )
+
+
+def _chunk_size(settings: Settings, scores_per_pair: float) -> int:
+    """Compiled code is deaf to Ctrl-C, so chunks stay short as their pairs get costlier."""
+    scores = (settings.window + 1) * max(scores_per_pair, 2)
+    return max(int(min(2**15, 2**21 / scores, 2**28 / (scores * settings.dim))), 1)
 
 
 def _pairs_per_word(corpus: Corpus, window: int) -> float:

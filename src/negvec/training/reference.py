@@ -1,5 +1,6 @@
 """The step in plain NumPy: slow, short, and what the compiled one is tested against."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +18,9 @@ class Gradients(NamedTuple):
     targets: Array
 
 
-def gradients(center: Array, targets: Array, weights: Array) -> Gradients:
+def gradients(center: Array, targets: Array, weights: Array, offsets: Any = 0) -> Gradients:
     """J and its gradients for one input vector. `logistic.py` derives them."""
-    margins = np.sign(weights) * (targets @ center)
+    margins = np.sign(weights) * (targets @ center + offsets)
     slopes = -weights * np.exp(-np.logaddexp(0, margins))
     loss = np.abs(weights) @ np.logaddexp(0, -margins)
     return Gradients(float(loss), slopes @ targets, np.outer(slopes, center))
@@ -29,6 +30,8 @@ def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
     """Train on a batch's first tiles, one for each rate, and return the total loss."""
     inputs, outputs = weights.rows[:, INPUT], weights.rows[:, OUTPUT]
     input_mean, noise_mean = np.zeros((2, inputs.shape[1]))
+    offsets = weights.offset if len(weights.offset) else np.zeros(len(outputs))
+    scales = iter(batch.noise_scale) if len(batch.noise_scale) else itertools.repeat(1)
     loss = seen = 0.0
 
     def descend(side: Any, rows: Array, gradient: Array, rate: float, longest: float) -> None:
@@ -38,18 +41,21 @@ def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
         np.add.at(weights.rows[:, side], rows, moves)
 
     for tile, rate in enumerate(rates):
-        members = np.arange(*batch.first_input[tile : tile + 2])
+        members = range(*batch.first_input[tile : tile + 2])
         noise = batch.noise[slice(*batch.first_noise[tile : tile + 2])]
-        centers, noise_weights = inputs[batch.inputs[members]], batch.noise_weight[members]
+        mixed, means = batch.inputs.means(members.start, members.stop)
+        centers = means @ inputs[mixed]
+        noise_weights = batch.noise_weight[members]
 
         # Every gradient comes from the vectors as they were when the tile began.
         for_centers, for_noise = np.zeros(centers.shape), np.zeros((len(noise), inputs.shape[1]))
         for_own = []
         for i, index in enumerate(members):
-            places = np.setdiff1d(range(batch.start[index], batch.stop[index]), batch.skip[index])
-            rows = np.append(noise, batch.targets[places])
-            signed = np.append(np.full(len(noise), noise_weights[i]), batch.target_weight[places])
-            found = gradients(centers[i], outputs[rows], signed)
+            places = batch.targets.flat(index, index + 1)[1]
+            rows = np.append(noise, batch.targets.rows[places])
+            shared = [noise_weights[i] * next(scales) for _ in noise]
+            signed = np.append(shared, batch.targets.weight[places])
+            found = gradients(centers[i], outputs[rows], signed, offsets[rows])
             loss += found.loss
             for_centers[i] = found.center
             for_noise += found.targets[: len(noise)]
@@ -67,7 +73,7 @@ def step(weights: Weights, batch: Batch, rates: Array, strips: int) -> float:
                 weights.baseline[noise] * noise_weights.sum(), input_mean - input_sample
             )
 
-        descend(INPUT, batch.inputs[members], for_centers, rate, LONGEST_MOVE)
+        descend(INPUT, mixed, means.T @ for_centers, rate, LONGEST_MOVE)
         for rows, gradient in for_own:
             descend(OUTPUT, rows, gradient, rate, np.inf)
         descend(OUTPUT, noise, for_noise, rate, LONGEST_MOVE)

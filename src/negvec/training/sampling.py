@@ -26,8 +26,10 @@ class Sampler(NamedTuple):
     noise: AliasTable
     window: int
     negative: int
-    pool: float  # shared noise rows for each true pair of an input; 0 draws for each pair instead
+    pool: float  # shared noise rows for each true pair of an input; 0 if none are shared
     rates: Reals  # by row, at least its highest learning rate
+    cbow: bool = False  # then a window is one pair with its center
+    exclude_window: bool = False
 
 
 class Private(NamedTuple):
@@ -35,14 +37,6 @@ class Private(NamedTuple):
 
     rows: int
     offset: int
-
-
-def keep_probability(counts: NDArray[np.int64], subsample: float) -> NDArray[np.float64]:
-    """word2vec.c's rule: a word that makes up f of the corpus stays with chance √(t/f) + t/f."""
-    if not subsample:
-        return np.ones(len(counts))
-    ratio = subsample * float(counts.sum()) / np.maximum(counts, 1)
-    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 
 def keep_table(probability: NDArray[np.float64]) -> NDArray[np.uint32]:
@@ -64,20 +58,23 @@ def sample(
     private: Private,
     crowd: Reals,
     batch: Batch,
-) -> tuple[int, int]:
-    """Fill the batch for the centers in `ids[start:stop]`. Return its tiles and its true pairs."""
-    first, last, size = _subsample(ids, start, stop, key, sampler, private, batch.targets)
+) -> tuple[int, int, int]:
+    """Fill the batch with the centers in `ids[start:stop]` as inputs and their windows as targets.
+
+    Return its tiles, its true pairs and the last random number used.
+    """
+    windows = batch.targets
+    first, last = _subsample(ids, start, stop, key, sampler, private, windows.rows)
     random = signed(scramble(~key + start))
     tiles = inputs = pairs = radius = tile_pairs = 0
-    spare = size + 1  # where the next input's targets go, if it draws its own noise
     opening, closing = 0, -1  # of the current sequence
 
     for center in range(first, last):
-        row = at(batch.targets, center)
+        row = at(windows.rows, center)
         if row == BREAK:
             continue
         if center > closing:
-            opening, closing = _sequence(batch.targets, center)
+            opening, closing = _sequence(windows.rows, center)
         if closing - opening == 1:
             continue
         full = inputs % TILE == 0
@@ -92,35 +89,29 @@ def sample(
             tiles += 1
             tile_pairs = 0
         put(crowd, slot, at(crowd, slot) + load)
-        put(batch.inputs, inputs, row)
-        put(batch.noise_weight, inputs, (low + 1 - high) * sampler.negative)
-        pairs += high - low - 1
-        tile_pairs += high - low - 1
-
-        skip = center
-        if not sampler.pool:
-            skip += spare - low
-            low, high = spare, _own_noise(batch, low, high, spare, random, sampler, private)
-            random += high - low
-            spare = high
-        put(batch.start, inputs, low)
-        put(batch.skip, inputs, skip)
-        put(batch.stop, inputs, high)
+        count = 1 if sampler.cbow else high - low - 1
+        pairs += count
+        tile_pairs += count
+        put(batch.inputs.rows, inputs, row)
+        put(batch.noise_weight, inputs, -count * sampler.negative)
+        put(windows.start, inputs, low)
+        put(windows.skip, inputs, center)
+        put(windows.stop, inputs, high)
         inputs += 1
 
     if tile_pairs:
         _close(batch, tiles, inputs, tile_pairs, random, sampler, private, crowd)
         tiles += 1
-    return tiles, pairs
+    return tiles, pairs, random
 
 
 @inline
 def _subsample(
     ids: Rows, start: int, stop: int, key: int, sampler: Sampler, private: Private, kept: Rows
-) -> tuple[int, int, int]:
+) -> tuple[int, int]:
     """Write out the chunk's surviving ids with a window of context either side, then a break.
 
-    Return where the chunk's own begin and end, and how many there are in all.
+    Return where the chunk's own begin and end.
     """
     position, first = start, 0
     while first < sampler.window and position > 0 and at(ids, position - 1) != BREAK:
@@ -129,16 +120,16 @@ def _subsample(
 
     last = 0
     for place in range(position, stop):
-        put(kept, last, _own_row(at(ids, place), private))
+        put(kept, last, own_row(at(ids, place), private))
         last += _survives(ids, place, key, sampler)
 
     position, size = stop, last
     while size < last + sampler.window and position > 0 and at(ids, position - 1) != BREAK:
-        put(kept, size, _own_row(at(ids, position), private))
+        put(kept, size, own_row(at(ids, position), private))
         size += _survives(ids, position, key, sampler)
         position += 1
     put(kept, size, BREAK)
-    return first, last, size
+    return first, last
 
 
 @inline
@@ -154,7 +145,7 @@ def _look_up(table: NDArray[Any], row: int) -> Any:
 
 
 @inline
-def _own_row(row: int, private: Private) -> int:
+def own_row(row: int, private: Private) -> int:
     return row + private.offset * (np.uint32(row) < np.uint32(private.rows))  # type: ignore[return-value]
 
 
@@ -166,22 +157,6 @@ def _sequence(kept: Rows, center: int) -> tuple[int, int]:
     while at(kept, closing) != BREAK:
         closing += 1
     return opening, closing
-
-
-@inline
-def _own_noise(
-    batch: Batch, low: int, high: int, to: int, random: int, sampler: Sampler, private: Private
-) -> int:
-    """Copy a window, and follow it with fresh noise for each pair. Return where that ends."""
-    size = high - low + (high - low - 1) * sampler.negative
-    for j in range(size):
-        if j < high - low:
-            row, weight = at(batch.targets, low + j), 1
-        else:
-            row, weight = _own_row(draw(sampler.noise, scramble(random + j)), private), -1
-        put(batch.targets, to + j, row)
-        put(batch.target_weight, to + j, weight)
-    return to + size
 
 
 @inline
@@ -200,11 +175,11 @@ def _close(
     pool = max(int(sampler.pool * pairs / (inputs - first) + 0.5), 1) if sampler.pool else 0
     for j in range(first_noise, first_noise + pool):
         random += 1
-        put(batch.noise, j, _own_row(draw(sampler.noise, scramble(random)), private))
+        put(batch.noise, j, own_row(draw(sampler.noise, scramble(random)), private))
     share = np.float32(1 / pool if pool else 0)
     for i in range(first, inputs):
         put(batch.noise_weight, i, at(batch.noise_weight, i) * share)
-        put(crowd, at(batch.inputs, i) & (CROWD_SLOTS - 1), 0)
+        put(crowd, at(batch.inputs.rows, i) & (CROWD_SLOTS - 1), 0)
     put(batch.first_input, tile + 1, inputs)
     put(batch.first_noise, tile + 1, first_noise + pool)
     return random

@@ -7,10 +7,6 @@ import numpy as np
 
 from negvec.settings import Settings
 
-_MOST_WORDS = 1 << 15
-_MOST_WORK = 1 << 28  # multiply-adds. Compiled code is deaf to Ctrl-C, so chunks stay short.
-_MOST_PAIRS = 1 << 21
-
 
 class Chunk(NamedTuple):
     """A stretch of the corpus's ids, as one epoch trains it."""
@@ -39,10 +35,8 @@ class Epoch(NamedTuple):
 class Schedule:
     """Each epoch visits every chunk once, in a new order. The rate falls to zero across them."""
 
-    def __init__(self, length: int, settings: Settings) -> None:
+    def __init__(self, length: int, most: int, settings: Settings) -> None:
         self._length, self._settings = length, settings
-        pairs = (settings.window + 1) * (2 if settings.share_noise else 1 + settings.negative)
-        most = max(min(_MOST_WORDS, _MOST_PAIRS // pairs, _MOST_WORK // (pairs * settings.dim)), 1)
         self.chunks = math.ceil(length / most)
         self.chunk_size = math.ceil(length / self.chunks)
 

@@ -14,7 +14,7 @@ from negvec.compiled import simd
 from negvec.compiled.jit import inline, kernel
 from negvec.compiled.scalar import at, put
 from negvec.compiled.simd import LANES, ONE, SQUARE, Floats, Width
-from negvec.training.batch import TILE, Batch, Reals, Rows
+from negvec.training.batch import TILE, Batch, Lists, Reals, Rows
 from negvec.training.logistic import loss_and_slope
 
 LONGEST_MOVE = 1.0  # of a row's strip in one step; this is what keeps every vector finite
@@ -30,6 +30,7 @@ class Weights(NamedTuple):
     rows: Reals  # (key, side, column). A key's two vectors are needed together, so share a page.
     pace: Reals  # (key, side): a learning rate, as a multiple of the schedule's
     baseline: Reals  # the σ(θ · e) that a row is expected to score as noise
+    offset: Reals  # empty, or what to add to each output row's scores
     memory: float  # how much noise weight the running means look back over
 
 
@@ -37,6 +38,7 @@ class Scratch(NamedTuple):
     """One thread's working space."""
 
     before: Reals  # the tile's inputs as they were scored
+    shares: Reals  # for each mixed input, one strip of each of its members' moves
     partial: Reals  # for each pair, a vector that adds up to its score
     slope: Reals  # for each pair, its weight and then its slope; pairs with shared noise first
     origin: Rows  # for each input, what to add to a place in `targets` to find that in `slope`
@@ -74,6 +76,7 @@ def step(
     floats = len(strips[0]) * LANES
     stride = len(strips) * floats
     loss = seen = 0.0
+    scaled = 0
     for number in range(tiles):
         first, first_noise = at(batch.first_input, number), at(batch.first_noise, number)
         tile = Tile(
@@ -87,6 +90,11 @@ def step(
         pairs = 0
         for index in range(len(strips)):
             pairs = _score(weights, batch, tile, Strip(index * floats, stride, strips[0]), scratch)
+        if len(weights.offset):
+            _add_offsets(weights, batch, tile, scratch)
+        for pair in range(tile.size * tile.noise if len(batch.noise_scale) else 0):
+            put(scratch.slope, pair, at(scratch.slope, pair) * at(batch.noise_scale, scaled))
+            scaled += 1
         loss += _differentiate(scratch, pairs)
 
         weight = 0.0  # of one noise row against all the tile's inputs
@@ -99,6 +107,8 @@ def step(
         for index in range(len(strips)):
             strip = Strip(index * floats, stride, strips[0])
             _move_inputs(weights, batch, tile, strip, inertia, scratch)
+            if batch.mixed:
+                _move_members(weights, batch.inputs, tile, strip, scratch.shares)
             _move_own_targets(weights, batch, tile, strip, scratch)
             if tile.noise:
                 _move_noise(weights, batch, tile, strip, inertia, weight, scratch)
@@ -108,28 +118,39 @@ def step(
 @inline
 def _score(weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Scratch) -> int:
     """Add one strip to each pair's score, and return how many pairs there are."""
-    own = tile.size * tile.noise
+    targets, own = batch.targets, tile.size * tile.noise
     for i in range(tile.size):
         index = tile.first + i
-        vector = _load(weights, INPUT, at(batch.inputs, index), strip)
+        vector = _input(weights, batch, index, strip)
         simd.store(scratch.before, i * strip.stride + strip.column, vector)
-        for j in range(at(batch.stop, index + TILE - 1), at(batch.stop, index + TILE)):
-            _prefetch(weights, OUTPUT, at(batch.targets, j), strip)
+        for j in range(at(targets.stop, index + TILE - 1), at(targets.stop, index + TILE)):
+            _prefetch(weights, OUTPUT, at(targets.rows, j), strip)
 
         weight = at(batch.noise_weight, index)
         for j in range(tile.noise):
             target = _load(weights, OUTPUT, at(batch.noise, tile.first_noise + j), strip)
             _record(scratch, i * tile.noise + j, strip, simd.products(vector, target), weight)
 
-        skip = at(batch.skip, index)
-        put(scratch.origin, i, own - at(batch.start, index))
-        for j in range(at(batch.start, index), at(batch.stop, index) - 1):
-            place = j + (j >= skip)
-            target = _load(weights, OUTPUT, at(batch.targets, place), strip)
-            weight = at(batch.target_weight, place)
+        start, skip, gap = at(targets.start, index), at(targets.skip, index), at(targets.gap, index)
+        put(scratch.origin, i, own - start)
+        for j in range(start, at(targets.stop, index) - gap):
+            place = j + gap * (j >= skip)
+            target = _load(weights, OUTPUT, at(targets.rows, place), strip)
+            weight = at(targets.weight, place)
             _record(scratch, own, strip, simd.products(vector, target), weight)
             own += 1
     return own
+
+
+@inline
+def _input(weights: Weights, batch: Batch, index: int, strip: Strip) -> Floats:
+    inputs = batch.inputs
+    if not batch.mixed:
+        return _load(weights, INPUT, at(inputs.rows, index), strip)
+    total, size = simd.zeros(strip.width), _size(inputs, index)
+    for j in range(size):
+        total += _load(weights, INPUT, at(inputs.rows, _member(inputs, index, j)), strip)
+    return total * (np.float32(1) / np.float32(size))
 
 
 @inline
@@ -138,6 +159,20 @@ def _record(scratch: Scratch, pair: int, strip: Strip, products: Floats, weight:
         products += simd.load(scratch.partial, pair * LANES, ONE)
     simd.store(scratch.partial, pair * LANES, products)
     put(scratch.slope, pair, weight)
+
+
+@inline
+def _add_offsets(weights: Weights, batch: Batch, tile: Tile, scratch: Scratch) -> None:
+    targets, own = batch.targets, tile.size * tile.noise
+    for i in range(tile.size):
+        for j in range(tile.noise + _size(targets, tile.first + i)):
+            if j < tile.noise:
+                pair, row = i * tile.noise + j, at(batch.noise, tile.first_noise + j)
+            else:
+                pair, row = own, at(targets.rows, _member(targets, tile.first + i, j - tile.noise))
+                own += 1
+            lane = pair * LANES
+            put(scratch.partial, lane, at(scratch.partial, lane) + at(weights.offset, row))
 
 
 @inline
@@ -167,7 +202,7 @@ def _move_inputs(
         sample += at(weights.baseline, row) * _load(weights, OUTPUT, row, strip)
     _correct(scratch.noise_mean, sample, tile.noise or 1, inertia, strip, scratch)
 
-    own = tile.size * tile.noise
+    inputs, targets, own = batch.inputs, batch.targets, tile.size * tile.noise
     for i in range(tile.size):
         index = tile.first + i
         coming = tile.first_noise + tile.noise + i
@@ -180,12 +215,35 @@ def _move_inputs(
         for j in range(tile.noise):
             target = _load(weights, OUTPUT, at(batch.noise, tile.first_noise + j), strip)
             move += at(scratch.slope, i * tile.noise + j) * target
-        skip = at(batch.skip, index)
-        for j in range(at(batch.start, index), at(batch.stop, index) - 1):
-            target = _load(weights, OUTPUT, at(batch.targets, j + (j >= skip)), strip)
+        for j in range(_size(targets, index)):
+            target = _load(weights, OUTPUT, at(targets.rows, _member(targets, index, j)), strip)
             move += at(scratch.slope, own) * target
             own += 1
-        _apply(weights, INPUT, at(batch.inputs, index), strip, tile.rate, move)
+        if batch.mixed:
+            share = np.float32(1) / np.float32(_size(inputs, index))
+            simd.store(scratch.shares, i * strip.stride, move * share)
+        else:
+            _apply(weights, INPUT, at(inputs.rows, index), strip, tile.rate, move)
+
+
+@inline
+def _move_members(weights: Weights, inputs: Lists, tile: Tile, strip: Strip, shares: Reals) -> None:
+    """Move each word once, by a running sum over the windows that hold it off center."""
+    first, low, middle, high = tile.first, 0, 0, 0
+    total = simd.zeros(strip.width)
+    for place in range(at(inputs.start, first), at(inputs.stop, first + tile.size - 1)):
+        while high < tile.size and at(inputs.start, first + high) <= place:
+            total += simd.load(shares, high * strip.stride, strip.width)
+            high += 1
+        while at(inputs.stop, first + low) <= place:
+            total = total - simd.load(shares, low * strip.stride, strip.width)
+            low += 1
+        move = total
+        if middle < tile.size and at(inputs.skip, first + middle) == place:
+            move = total - simd.load(shares, middle * strip.stride, strip.width)
+            middle += 1
+        if low < high:
+            _apply(weights, INPUT, at(inputs.rows, place), strip, tile.rate, move)
 
 
 @inline
@@ -193,23 +251,25 @@ def _move_own_targets(
     weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Scratch
 ) -> None:
     """Move each own target once, by the inputs from `low` to `high` whose ranges hold it."""
-    first, low, high = tile.first, 0, 0
-    opening = at(batch.start, first)
-    for place in range(opening, at(batch.stop, first + tile.size - 1)):
+    inputs, targets, first, low, high = batch.inputs, batch.targets, tile.first, 0, 0
+    opening = at(targets.start, first)
+    for place in range(opening, at(targets.stop, first + tile.size - 1)):
         if place - opening < tile.size:
-            _prefetch(weights, INPUT, at(batch.inputs, first + TILE + place - opening), strip)
-        while high < tile.size and at(batch.start, first + high) <= place:
+            coming = at(inputs.stop, first + TILE + place - opening) - 1
+            _prefetch(weights, INPUT, at(inputs.rows, coming), strip)
+        while high < tile.size and at(targets.start, first + high) <= place:
             high += 1
-        while at(batch.stop, first + low) <= place:
+        while at(targets.stop, first + low) <= place:
             low += 1
         if low >= high:  # between sequences
             continue
         move = simd.zeros(strip.width)
         for i in range(low, high):
-            skip = at(batch.skip, first + i)
-            slope = at(scratch.slope, at(scratch.origin, i) + place - (place > skip))
-            move += slope * np.float32(place != skip) * _before(scratch, i, strip)
-        row = at(batch.targets, place)
+            beyond, gap = place - at(targets.skip, first + i), at(targets.gap, first + i)
+            slope = at(scratch.slope, at(scratch.origin, i) + place - gap * (beyond >= gap))
+            listed = np.uint64(beyond) >= np.uint64(gap)  # before the gap, or after it
+            move += slope * np.float32(listed) * _before(scratch, i, strip)
+        row = at(targets.rows, place)
         rate = tile.rate * at(weights.pace, 2 * row + OUTPUT)
         simd.add_to(weights.rows, _place(OUTPUT, row, strip), rate, move)
 
@@ -261,6 +321,18 @@ def _apply(
     if rate * rate * squared > np.float32(LONGEST_MOVE**2):
         rate = np.float32(LONGEST_MOVE / np.sqrt(squared))
     simd.add_to(weights.rows, _place(side, row, strip), rate, move)
+
+
+@inline
+def _size(lists: Lists, index: int) -> int:
+    return int(at(lists.stop, index) - at(lists.start, index) - at(lists.gap, index))
+
+
+@inline
+def _member(lists: Lists, index: int, j: int) -> int:
+    """The place in `rows` of a list's jth member."""
+    place = at(lists.start, index) + j
+    return int(place + at(lists.gap, index) * (place >= at(lists.skip, index)))
 
 
 @inline

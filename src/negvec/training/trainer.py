@@ -2,6 +2,7 @@
 
 import math
 import time
+import timeit
 from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -16,8 +17,11 @@ from negvec.messages import say
 from negvec.settings import Settings
 from negvec.training.batch import Reals
 from negvec.training.cpu import CpuRunner
+from negvec.training.pacing import plan_pacing
 from negvec.training.progress import Show, progress_bar, speed
 from negvec.training.schedule import Chunk, Epoch, Schedule, Tally
+
+SLOW_MINUTES = 10
 
 
 class Pause(NamedTuple):
@@ -29,11 +33,12 @@ class Pause(NamedTuple):
 
 class Trainer:
     def __init__(self, corpus: Corpus, settings: Settings, frozen: NDArray[np.bool_]) -> None:
-        _require_neighbors(corpus, settings)
-        self._words, self._schedule = corpus.words, Schedule(len(corpus.ids), settings)
+        require_neighbors(corpus, settings)
+        self._words, self.pacing = corpus.words, plan_pacing(corpus, settings)
+        self._schedule = Schedule(len(corpus.ids), self.pacing.chunk_size, settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
         self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
-        self.runner = CpuRunner(corpus, self._settings, self._schedule.chunk_size, frozen)
+        self.runner = CpuRunner(corpus, self._settings, self.pacing, frozen)
         _initialize(self.runner.matrices()[0], settings.seed)
         # One for each chunk trained. With the vectors, this is the run's whole state.
         self.tallies: list[Tally] = []
@@ -50,12 +55,14 @@ class Trainer:
     def run(self, interval: float = math.inf) -> Generator[Pause, None, None]:
         """Train what is left, pausing after each epoch and after each interval of seconds."""
         epochs, chunks = self._settings.epochs, self._schedule.chunks
-        self.runner.compile()
-        due = time.perf_counter() + interval
         with (
+            self.runner.running(),
             ThreadPoolExecutor(self._settings.threads) as pool,
             progress_bar(self._words * epochs, self.done) as show,
         ):
+            if self._settings.objective == "softmax":
+                self._warn_if_slow()
+            due = time.perf_counter() + interval
             while self.done < 1:
                 epoch, first = divmod(len(self.tallies), chunks)
                 start = time.perf_counter()
@@ -69,6 +76,23 @@ class Trainer:
                 yield Pause(ended, now >= due)
                 if now >= due:
                     due = time.perf_counter() + interval
+
+    def measure(self) -> Epoch:
+        """One epoch's loss, with nothing moved."""
+        with self.runner.running(), ThreadPoolExecutor(self._settings.threads) as pool:
+            self._train(list(map(_still, self._schedule.epoch(0))), math.inf, pool, lambda *_: None)
+        return _mean(self.tallies)
+
+    def _warn_if_slow(self) -> None:
+        settings, chunk = self._settings, _still(self._schedule.epoch(0)[0])
+        seconds = min(timeit.repeat(lambda: self.runner.train(0, chunk), number=1, repeat=2))
+        left = self._schedule.chunks * settings.epochs - len(self.tallies)
+        if (minutes := seconds * left / settings.threads / 60) > SLOW_MINUTES:
+            wait = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.0f} minutes"
+            say(
+                f"The full softmax scores all {len(self.pacing.share):,} words at every step, so "
+                f"this will take about {wait}. A lower max_vocab or another objective is quicker."
+            )
 
     def _train(self, plan: list[Chunk], due: float, pool: Executor, show: Show) -> None:
         chunks = iter(plan)  # shared by the threads
@@ -96,12 +120,16 @@ class Trainer:
                 f"An epoch trained nothing: subsample={settings.subsample} discarded every pair of "
                 "neighbors. Set subsample to 0, or give more text."
             )
-        untrained = (1 + settings.negative) * math.log(2)
-        if not epoch.loss < 1.2 * untrained:
+        untrained = self.pacing.objective.untrained_loss(self.pacing.share)
+        if not epoch.loss < 1.2 * untrained + 1e-3:
             raise DivergenceError(
                 f"Training diverged: the loss rose from {untrained:.3g} to {epoch.loss:.3g}. "
                 f"Lower learning_rate from {settings.learning_rate}."
             )
+
+
+def _still(chunk: Chunk) -> Chunk:
+    return chunk._replace(first_rate=0.0, last_rate=0.0)
 
 
 def _mean(tallies: list[Tally]) -> Epoch:
@@ -117,7 +145,7 @@ def _initialize(inputs: Reals, seed: int) -> None:
         block[:] = (2 * random.random(block.shape, np.float32) - 1) / block.shape[1]
 
 
-def _require_neighbors(corpus: Corpus, settings: Settings) -> None:
+def require_neighbors(corpus: Corpus, settings: Settings) -> None:
     for start in range(0, len(corpus.ids), 1 << 20):
         is_word = corpus.ids[start : start + (1 << 20) + 1] != BREAK
         if (is_word[1:] & is_word[:-1]).any():

@@ -1,9 +1,11 @@
 """Scoring vectors on analogies and on word pairs, by the same rules as gensim's evaluators."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from statistics import fmean
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +41,12 @@ def evaluate(vectors: Vectors, path: PathLike, *, limit: int = ANALOGY_LIMIT) ->
         return _correlation(vectors, pairs)
     limit = COUNT.check("limit", limit)
     return _accuracy(Vectors(islice(vectors, limit), vectors.matrix[:limit]), analogies)
+
+
+def mean_score(values: Iterable[float | None]) -> float | None:
+    """None if any is missing, since the rest's mean would not compare with others."""
+    found = list(values)
+    return None if not found or None in found else fmean(cast(list[float], found))
 
 
 def _accuracy(vectors: Vectors, analogies: list[tuple[str, str, str, str]]) -> Score:

@@ -74,6 +74,11 @@ class Vectors(Mapping[Key, Matrix]):
         """Where in `matrix` the word's key is."""
         return self._rows[self.key(word)]
 
+    def rows(self, words: Key | Iterable[Key]) -> list[int]:
+        """`row` for one word, or for each of several."""
+        many = isinstance(words, Iterable) and not isinstance(words, str)
+        return [self.row(word) for word in cast(Iterable[Key], words if many else [words])]
+
     def __getitem__(self, key: Key) -> Matrix:
         if self.key(key) != key:  # a mapping's keys are exact
             raise UnknownKeyError(key, self._keys)

@@ -1,0 +1,90 @@
+"""The commands that study the method."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import negvec
+from negvec.analysis.samples import DEFAULTS, is_sentence
+from negvec.cli import options
+from negvec.cli.options import Inputs, Options, Quiet
+from negvec.cli.output import AsJson, show, stream
+
+
+@options.with_groups(text=options.text, settings=options.settings(DEFAULTS))
+def samples(
+    source: Annotated[str, typer.Argument(help="A sentence in quotes, or a file or folder.")],
+    text: Options,
+    settings: Options,
+    corpus: Annotated[str | None, typer.Option(help="A larger text to draw noise from.")] = None,
+    limit: Annotated[int | None, typer.Option(min=0, help="Stop after this many rows.")] = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show the table that negative sampling learns from: context, word and target."""
+    table = negvec.samples(
+        source if is_sentence(source) else negvec.Text(source, **text),
+        corpus=None if corpus is None else negvec.Text(corpus, **text),
+        quiet=quiet,
+        **settings,
+    )
+    rows = (
+        (table.keys[context], table.keys[word], *rest)
+        for batch in table.batches()
+        for context, word, *rest in zip(*(column.tolist() for column in batch), strict=True)
+    )
+    names = ["context", "word", "target", "weight"][: 3 + table.settings.share_noise]
+    stream(names, (row[: len(names)] for row in itertools.islice(rows, limit)), as_json)
+
+
+@options.with_groups(text=options.text, settings=options.settings())
+def compare(
+    inputs: Inputs,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="NAME=A,B,C", help="A setting's values. Repeat it for a grid."),
+    ],
+    text: Options,
+    settings: Options,
+    evaluate: Annotated[
+        list[Path] | None, typer.Option(help="A test set or a folder of them. It may be repeated.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Runs of each, with consecutive seeds.")] = 1,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """Train with each value of a setting, and show the cost and the scores."""
+    source, sets = negvec.Text(inputs, **text), evaluate or []
+    trials = negvec.compare(
+        source, _varied(vary), evaluate=sets, seeds=seeds, quiet=quiet, **settings
+    )
+    rows = [_row(trial) for trial in trials]
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    show([trial._asdict() for trial in trials], table, as_json)
+
+
+def _varied(texts: list[str]) -> dict[str, list[Any]]:
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        if not values:
+            raise negvec.SettingError(f"--vary is {text!r}, but must look like negative=2,5,10.")
+        parsed = (options.parse(value.strip()) for value in values.split(","))
+        varied.setdefault(name.strip().replace("-", "_"), []).extend(parsed)
+    return varied
+
+
+def _row(trial: negvec.Trial) -> dict[str, Any]:
+    row: dict[str, Any] = {name: str(value) for name, value in trial.values.items()}
+    row |= {"keys": f"{trial.keys:,}", "seconds": f"{trial.seconds:.2f}"}
+    row |= {"ns/pair": f"{trial.nanoseconds_per_pair:,.1f}"}
+    row |= {"rows/pair": f"{trial.rows_per_pair:,.1f}", "loss": trial.loss}
+    if len(trial.scores) > 1:
+        row["mean"] = trial.mean_score
+    if trial.deviation is not None:
+        row["deviation"] = trial.deviation
+    stems = [Path(path).stem for path in trial.scores]
+    names = stems if len({*stems, *row}) == len(stems) + len(row) else trial.scores
+    return row | dict(zip(names, trial.scores.values(), strict=True))
