@@ -6,7 +6,9 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv/.installed
 	$(BIN)/negvec demo
 
+# node2vec is a program written for gensim. It runs on NumPy 2, though its metadata says not.
 test: .venv/.installed-test
+	$(BIN)/python -m pip install --quiet --no-deps node2vec==0.5.0
 	$(BIN)/python -m pytest
 
 lint: .venv/.installed-lint

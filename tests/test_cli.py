@@ -67,6 +67,19 @@ def test_queries(tmp_path, saved, model):
     assert "1.0000  2 of 3 (67%)" in run("evaluate", saved, tmp_path / "pairs").stdout
 
 
+def test_convert_then_query_the_result(tmp_path, saved, model):
+    for name in ("v.bin", "v.parquet", "v.tsv") * 2:  # the second time replaces the first
+        run("convert", saved, tmp_path / name)
+    run("convert", tmp_path / "v.bin", tmp_path / "glove.gz", "--format=glove")
+    assert negvec.Vectors.load(tmp_path / "glove.gz") == model.vectors
+    (tmp_path / "stock").write_text("a1\nb1\ngone\n")
+    options = ["--among", tmp_path / "stock", "-k", 1]
+    table = run("similar", tmp_path / "v.bin", "--all", *options).stdout.splitlines()
+    assert len(table) == 1 + len(model.vectors)
+    assert f"b0\t1\tb1\t{model.vectors.similarity('b0', 'b1'):.4f}" in table
+    assert run("similar", saved, "b0", "b2", "--minus", "a0", *options).stdout.startswith("b1")
+
+
 def test_integer_keys_are_found_and_control_characters_stay_text(tmp_path):
     negvec.Vectors([7, "\x1b[2J[bold]"], [[1], [1]]).save(tmp_path / "vectors")
     assert run("similar", tmp_path / "vectors", 7).stdout == "\\x1b[2J[bold]  1.0000\n"
@@ -91,6 +104,10 @@ def test_integer_keys_are_found_and_control_characters_stay_text(tmp_path):
         ("train corpus.txt -o out --update model.negvec --dim 8", "have 16"),
         ("similar corpus.txt a0", "corpus.txt"),
         ("info missing", "missing"),
+        ("similar model.negvec", "either a key or --all"),
+        ("convert model.negvec model.negvec", "also an input"),
+        ("convert model.negvec corpus.txt", "does not hold vectors"),
+        ("convert model.negvec out --format csv", "must be one of"),
     ],
 )
 def test_mistakes_get_one_line_before_any_work(tmp_path, text_file, saved, arguments, message):

@@ -125,3 +125,8 @@ def test_a_model_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr(cpu, "usable_memory", lambda: 1e9)
     with pytest.raises(negvec.NegvecError, match=r"need 2\.[45] GB"):  # padding varies
         train([list(range(20_000))], dim=10_000)
+
+
+def test_an_update_that_contradicts_the_model_has_not_diverged():
+    model = train(topic_sentences(), epochs=10)
+    assert train([["a0", "b0"], ["c0", "d0"]], update=model).history[-1].loss > 6 * np.log(2)

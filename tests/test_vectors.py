@@ -1,6 +1,7 @@
 """Queries and evaluation, against brute force and gensim."""
 
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -46,11 +47,14 @@ def test_queries_agree_with_gensim():
 def test_search_is_exact_with_ties_and_zero_rows(rows, count, k):
     matrix, queries = np.split(np.random.default_rng(k).integers(-1, 2, (rows + count, 2)), [rows])
     matrix, queries = matrix.astype(np.float32), queries.astype(np.float32)
-    found, cosines = search.nearest(matrix, search.inverse_norms(matrix), queries, k)
-    exact = search.unit(queries) @ search.unit(matrix).T
+    scales, units = search.inverse_norms(matrix), search.unit(queries)
+    with mock.patch.object(search, "_FLOATS_AT_ONCE", 50):
+        found, cosines = search.nearest(matrix, scales, range(rows), units, k, search.cosines)
+    exact = np.where(scales > 0, units @ search.unit(matrix).T, -np.inf)
     np.testing.assert_allclose(cosines, -np.sort(-exact)[:, :k], atol=1e-6)
-    np.testing.assert_allclose(cosines, np.take_along_axis(exact, found, 1), atol=1e-6)
-    assert all(len(set(row)) == len(row) for row in found)
+    real = cosines > -np.inf
+    np.testing.assert_allclose(cosines[real], np.take_along_axis(exact, found, 1)[real], atol=1e-6)
+    assert all(len(set(row)) == len(row) for row in map(np.extract, real, found))
 
 
 def test_it_is_a_read_only_mapping_and_integers_are_keys():

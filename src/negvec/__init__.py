@@ -2,7 +2,14 @@
 
 from negvec.analysis.comparison import Trial, compare
 from negvec.analysis.samples import Samples, samples
-from negvec.errors import DivergenceError, InputError, NegvecError, SettingError, UnknownKeyError
+from negvec.errors import (
+    DivergenceError,
+    InputError,
+    MissingLibraryError,
+    NegvecError,
+    SettingError,
+    UnknownKeyError,
+)
 from negvec.model import Epoch, Model, train
 from negvec.settings import Settings
 from negvec.sources.text import Text
@@ -12,6 +19,7 @@ __all__ = [
     "DivergenceError",
     "Epoch",
     "InputError",
+    "MissingLibraryError",
     "Model",
     "NegvecError",
     "Samples",

@@ -28,6 +28,12 @@ class Corpus:
     def words(self) -> int:
         return int(self.counts.sum())
 
+    @property
+    def sequences(self) -> int:
+        """How many there are that are not empty."""
+        is_break = self.ids == BREAK
+        return int(np.count_nonzero(is_break[1:] > is_break[:-1]))
+
     def commonest(self, min_count: int, most: int | None) -> "Corpus":
         """What reading with these limits would have given, for a corpus in order of count."""
         size = len(self.counts[self.counts >= min_count][:most])

@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from negvec import files, native
+from negvec import files
 from negvec.errors import InputError, SettingError
 from negvec.sources.text import Text
-from negvec.vectors import word2vec
+from negvec.vectors import formats
 
 
 def check(
@@ -25,18 +25,18 @@ def check(
                     f"{path} is inside the input folder {folder}, so the next run would read it "
                     "as text. Put it elsewhere."
                 )
-    if output and output.exists() and output.stat().st_size:
-        _check_replaceable(output, text.expanded() if text else [])
+    if output:
+        check_replaceable(output, text.expanded() if text else [])
 
 
-def _check_replaceable(output: Path, inputs: list[Path]) -> None:
+def check_replaceable(output: Path, inputs: list[Path]) -> None:
+    if not (output.exists() and output.stat().st_size):
+        return
     for path in inputs:
         given = os.fstat(sys.stdin.fileno()) if path == files.STANDARD_INPUT else path.stat()
         if os.path.samestat(given, output.stat()):
             raise InputError(f"{output} is also an input. Choose another output.")
-    with files.reading(output) as file:
-        start = file.read(64)
-    if not (native.is_native(start) or word2vec.HEADER.match(start)):
+    if not formats.holds_vectors(output):
         raise InputError(
             f"{output} exists and does not hold vectors. Choose another output, or delete it."
         )

@@ -35,5 +35,9 @@ class UnknownKeyError(NegvecError, KeyError):
         return f"{key!r} is not in the vocabulary. {hint}"
 
 
+class MissingLibraryError(NegvecError, ImportError):
+    """A feature needs a library that is not installed."""
+
+
 class DivergenceError(NegvecError):
     """An epoch's loss was well above an untrained model's."""

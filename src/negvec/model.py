@@ -17,10 +17,11 @@ from negvec.errors import InputError, NegvecError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Rule, Settings
 from negvec.sources.text import Text
+from negvec.tokenizers import Tokenizer
 from negvec.training.objectives import Objective
 from negvec.training.schedule import Epoch
-from negvec.vectors import Vectors, word2vec
-from negvec.vectors.mapping import COUNT
+from negvec.vectors import Vectors, formats
+from negvec.vectors.queries import COUNT
 from negvec.vocabulary import Key, Vocabulary
 
 __all__ = ["Epoch", "Model", "train"]
@@ -107,7 +108,10 @@ class Model:
 
     def save(self, path: files.PathLike) -> None:
         """Write the whole model as a native file, whatever the suffix."""
-        contents = self.vectors.contents()
+        native.write(Path(path), self.contents())
+
+    def contents(self) -> native.Contents:
+        contents = formats.contents(self.vectors)
         contents.tensors.update(
             self.vocabulary.tensors(), output_vectors=self.output_vectors.matrix
         )
@@ -115,7 +119,7 @@ class Model:
             settings=dataclasses.asdict(self.settings),
             history=[epoch._asdict() for epoch in self.history],
         )
-        native.write(Path(path), contents)
+        return contents
 
     @classmethod
     def load(cls, path: files.PathLike) -> Self:
@@ -126,7 +130,8 @@ class Model:
                 raise NegvecError(
                     f"{path} is not a whole model. If it holds only vectors, use Vectors.load."
                 )
-            vectors, vocabulary = Vectors.from_contents(contents), Vocabulary.from_tensors(tensors)
+            vectors = formats.from_contents(contents, Vectors)
+            vocabulary = Vocabulary.from_tensors(tensors)
             return cls(
                 vectors,
                 Vectors(vocabulary.output_keys, tensors["output_vectors"], vectors.tokenizer),
@@ -195,10 +200,8 @@ def train(
         run = Run(source, chosen, Start(known, given, freeze), kept, folder)
 
         def model(matrices: Iterable[NDArray[np.float32]]) -> Model:
-            sides = zip((run.vocabulary.keys, run.vocabulary.output_keys), matrices, strict=True)
-            inputs, outputs = (Vectors(keys, matrix, run.tokenizer) for keys, matrix in sides)
             history = (old.history if old else []) + run.history()
-            return Model(inputs, outputs, run.vocabulary, run.settings, history)
+            return _assemble(matrices, run.vocabulary, run.tokenizer, run.settings, history)
 
         def after_epoch() -> None:
             if callback:
@@ -207,7 +210,7 @@ def train(
         run.train(after_epoch, checkpoint_seconds)
         result = model(run.runner.finish())
         if saved:
-            is_export = files.format_suffix(saved) in word2vec.SUFFIXES
+            is_export = formats.format_of(saved) != "native"
             (result.vectors if is_export else result).save(saved)
             say(f"Saved {saved}")
         if kept:
@@ -215,13 +218,42 @@ def train(
         return result
 
 
+def untrained(vocabulary: Vocabulary, settings: Settings, old: Model | None = None) -> Model:
+    """A model as training would start it. The vocabulary may extend an old model's."""
+    from negvec.run import with_tree
+    from negvec.training.trainer import initialize
+
+    settings = settings.for_corpus(int(vocabulary.counts.sum()))
+    matrices = [np.zeros((len(vocabulary), settings.dim), np.float32) for _ in range(2)]
+    initialize(matrices[0], settings.seed)
+    for matrix, given in zip(matrices, _starting_vectors(old, {}, True), strict=False):
+        matrix[: len(given)] = given.matrix
+    tokenizer, history = (old.vectors.tokenizer, old.history) if old else (None, [])
+    return _assemble(matrices, with_tree(vocabulary, settings), tokenizer, settings, history)
+
+
+def _assemble(
+    matrices: Iterable[NDArray[np.float32]],
+    vocabulary: Vocabulary,
+    tokenizer: Tokenizer | None,
+    settings: Settings,
+    history: list[Epoch],
+) -> Model:
+    inputs, outputs = matrices
+    return Model(
+        Vectors(vocabulary.keys, inputs, tokenizer, vocabulary.phrases),
+        Vectors(vocabulary.output_keys, outputs, tokenizer),
+        vocabulary,
+        settings,
+        history,
+    )
+
+
 def _starting_vectors(
     start: Model | Vectors | files.PathLike | None, settings: dict[str, Any], is_update: bool
 ) -> list[Vectors]:
     if isinstance(start, str | os.PathLike):
-        with native.opened(Path(start)) as contents:
-            whole = "settings" in contents.description
-        start = Model.load(start) if whole else Vectors.load(start)
+        start = Model.load(start) if native.holds_model(Path(start)) else Vectors.load(start)
     if isinstance(start, Model):
         # Output vectors mean something only to their own objective, and their own tree.
         alike = start.settings.objective == settings.get("objective", Settings.objective)

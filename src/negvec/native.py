@@ -3,6 +3,7 @@
 import json
 import math
 import mmap
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,21 @@ def is_native(start: bytes) -> bool:
     return start[7:9] == b"\0{"
 
 
+def is_file(path: Path) -> bool:
+    """A pipe is not one, and is left unread."""
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return False
+    with files.reading(path) as file:
+        return is_native(file.read(9))
+
+
+def holds_model(path: Path) -> bool:
+    if not is_file(path):
+        return False
+    with opened(path) as contents:
+        return "settings" in contents.description
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Contents]:
     """Map a file's tensors, read-only. Whatever its reader finds missing or amiss is damage."""
@@ -56,7 +72,8 @@ def opened(path: Path) -> Iterator[Contents]:
         start = file.read(9)
         if not is_native(start):
             raise InputError(
-                f"{path} is not a native negvec file. Make one with `negvec train -o NAME.negvec`."
+                f"{path} is not a native negvec file. Make one with `negvec train -o NAME.negvec`. "
+                "Another tool's model cannot be opened whole, but its vectors can, once exported."
             )
         # The safetensors library would copy the tensors.
         data = (

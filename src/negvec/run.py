@@ -15,15 +15,15 @@ from negvec import tree
 from negvec.checkpoint import Checkpoint, digest
 from negvec.corpus import Corpus
 from negvec.errors import InputError
-from negvec.messages import say, silenced
+from negvec.messages import say
 from negvec.settings import Settings
-from negvec.sources.reading import Known, read
+from negvec.sources.reading import Known, read, read_known
 from negvec.sources.text import Text
 from negvec.training.pacing import keep_probability
 from negvec.training.schedule import Epoch
 from negvec.training.trainer import Trainer
 from negvec.vectors import Vectors
-from negvec.vocabulary import Key
+from negvec.vocabulary import Key, Vocabulary
 
 
 class Start(NamedTuple):
@@ -50,11 +50,7 @@ class Run:
         kept = checkpoint and checkpoint.load_corpus(stamp)
         corpus, self.tokenizer = kept or read(source, settings, start.known, work_dir)
         self.settings = settings.for_corpus(corpus.words)
-        if settings.objective == "hierarchical":
-            counts = corpus.vocabulary.counts  # as subsampling leaves them, for the shortest paths
-            kept_counts = counts * keep_probability(counts, self.settings.subsample)
-            grown = tree.grow(corpus.vocabulary.tree, kept_counts)
-            corpus = replace(corpus, vocabulary=replace(corpus.vocabulary, tree=grown))
+        corpus = replace(corpus, vocabulary=with_tree(corpus.vocabulary, self.settings))
         self.vocabulary = corpus.vocabulary
 
         frozen = _frozen(corpus, start)
@@ -103,13 +99,19 @@ class Run:
             raise
 
 
+def with_tree(vocabulary: Vocabulary, settings: Settings) -> Vocabulary:
+    """A tree, if one is needed, goes by the counts that subsampling leaves: paths are shortest."""
+    if settings.objective != "hierarchical":
+        return vocabulary
+    kept = vocabulary.counts * keep_probability(vocabulary.counts, settings.subsample)
+    return replace(vocabulary, tree=tree.grow(vocabulary.tree, kept))
+
+
 def measure_loss(source: Any, settings: Settings, known: Known, vectors: list[Vectors]) -> float:
     """The loss of these vectors on a source, with noise and subsampling by their own counts."""
-    vocabulary = known.vocabulary
-    settings = replace(settings, max_vocab=len(vocabulary), threads=-1)
-    with silenced(True):
-        corpus = Corpus(vocabulary, read(source, settings, known).corpus.ids, vocabulary.counts)
-    trainer = Trainer(corpus, settings, np.zeros(len(vocabulary), bool))
+    settings = replace(settings, threads=-1)
+    corpus = read_known(source, settings, known)[0].corpus
+    trainer = Trainer(corpus, settings, np.zeros(len(corpus.counts), bool))
     for given, matrix in zip(vectors, trainer.runner.matrices(), strict=True):
         matrix[:] = given.matrix
     if not (epoch := trainer.measure()).pairs:

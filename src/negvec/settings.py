@@ -59,7 +59,7 @@ def _choice(words: Iterable[str], help: str) -> Any:
 
 
 # In CBOW a word moves by only its share of a window's gradient, so the rate is higher.
-_LEARNING_RATES = {"skipgram": 0.028, "cbow": 0.1}
+_LEARNING_RATES = {"skipgram": 0.025, "cbow": 0.1}
 _NOISE = ("negative", "noise_power", "share_noise", "exclude_window")
 # For each objective, the settings that mean nothing to it. NCE must know its noise's distribution.
 UNUSED = {"negative": (), "nce": ("exclude_window",), "hierarchical": _NOISE, "softmax": _NOISE}
@@ -100,8 +100,9 @@ class Settings:
         None, int, 1, 10**6, "Passes over the corpus; auto goes by the corpus's size.", "auto"
     )
     learning_rate: float = _setting(
-        None, float, 1e-9, 1000, "Step size at the start; it falls to zero in a line.", "auto"
+        None, float, 1e-9, 1000, "Step size at the start; it falls in a straight line.", "auto"
     )
+    final_learning_rate: float = _setting(0.0, float, 0, 1000, "Step size at the end.")
     threads: int = _setting(None, int, -1, 1024, "Threads to use; -1 also means all.", "all")
     seed: int = _setting(1, int, 0, 2**63 - 1, "With one thread, a seed fixes the result.")
 

@@ -42,21 +42,17 @@ class Vocabulary:
         return range(len(self.tree)) if len(self.tree) else self.keys
 
     def tensors(self) -> dict[str, NDArray[Any]]:
-        words = [word for pairs in self.phrases for pair in pairs for word in pair]
         return {
             "keys": np.frombuffer(spell(self.keys), np.uint8),
             "counts": self.counts,
             "rare_hashes": self.rare_hashes,
             "rare_counts": self.rare_counts,
-            "phrases": np.frombuffer(spell(words), np.uint8),
-            "phrase_rounds": np.array([len(pairs) for pairs in self.phrases], np.int64),
+            **phrase_tensors(self.phrases),
             "tree": self.tree,
         }
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, NDArray[Any]]) -> Self:
-        words = read_keys(tensors["phrases"].tobytes())
-        pairs = zip(words[::2], words[1::2], strict=True)
         if not is_sound(tensors["tree"]):
             raise ValueError("the tree has a loop or a loose end")
         return cls(
@@ -64,9 +60,27 @@ class Vocabulary:
             tensors["counts"],
             tensors["rare_hashes"],
             tensors["rare_counts"],
-            [list(islice(pairs, size)) for size in tensors["phrase_rounds"].tolist()],
+            read_phrases(tensors),
             tensors["tree"],
         )
+
+
+def phrase(first: Key, second: Key) -> str:
+    return f"{first}_{second}"
+
+
+def phrase_tensors(rounds: Sequence[Pairs]) -> dict[str, NDArray[Any]]:
+    words = [word for pairs in rounds for pair in pairs for word in pair]
+    return {
+        "phrases": np.frombuffer(spell(words), np.uint8),
+        "phrase_rounds": np.array([len(pairs) for pairs in rounds], np.int64),
+    }
+
+
+def read_phrases(tensors: dict[str, NDArray[Any]]) -> list[Pairs]:
+    words = read_keys(tensors["phrases"].tobytes())
+    pairs = zip(words[::2], words[1::2], strict=True)
+    return [list(islice(pairs, size)) for size in tensors["phrase_rounds"].tolist()]
 
 
 def spell(keys: Sequence[Key]) -> bytes:

@@ -73,6 +73,7 @@ def _try(
     from negvec.training.pacing import plan_pacing
 
     idle = replace(plan, epochs=1, subsample=0, min_count=1, learning_rate=1e-9)
+    idle = replace(idle, final_learning_rate=0)
     train([[0, 0]], quiet=True, **vars(idle))  # so that compiling is not timed
     seconds, losses, scores = [], [], []
     for seed in range(plan.seed, plan.seed + seeds):

@@ -2,7 +2,8 @@
 
 import gc
 import sys
-from typing import Annotated
+import warnings
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +25,7 @@ for command in (
     queries.analogy,
     queries.predict,
     queries.evaluate,
+    queries.convert,
     queries.info,
     analysis.samples,
     analysis.compare,
@@ -48,7 +50,12 @@ def _options(
     pass
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"Warning: {message}")
+
+
 def main() -> None:
+    warnings.showwarning = _show_warning
     try:
         app(prog_name="negvec")
     except NegvecError as error:

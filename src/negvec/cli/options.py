@@ -120,8 +120,8 @@ def run(
         typer.Option(
             "--output",
             "-o",
-            help="Where to save: .txt, .vec and .bin are word2vec's formats, for other tools; "
-            "anything else is the whole model.",
+            help="Where to save: .txt, .vec, .bin, .parquet and .tsv hold only the vectors, for "
+            "other tools; anything else is the whole model.",
         ),
     ],
     update: Annotated[Path | None, _run("A model to add this input and its new keys to.")] = None,

@@ -1,36 +1,67 @@
-"""The commands that read a saved model."""
+"""The commands that read saved vectors."""
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import negvec
-from negvec import files, native
-from negvec.cli.output import AsJson, show
+from negvec import destinations, files, native
+from negvec.cli.options import keys_in
+from negvec.cli.output import AsJson, show, stream
+from negvec.messages import say
+from negvec.vectors import formats
 from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
-from negvec.vectors.mapping import COUNT, Neighbors
+from negvec.vectors.queries import COUNT, Neighbors
 from negvec.vocabulary import Key
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A native negvec file.")]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model, or any vector file.")]
 Count = Annotated[int, typer.Option("-k", help=COUNT.help)]
+Among = Annotated[Path | None, typer.Option(help="The keys that may be results, one a line.")]
 
 
-def similar(model: ModelPath, key: str, k: Count = 10, as_json: AsJson = False) -> None:
-    """Show the keys nearest to KEY, with their cosines."""
+def similar(
+    model: ModelPath,
+    keys: Annotated[list[str] | None, typer.Argument(help="A key, or several to mix.")] = None,
+    minus: Annotated[list[str] | None, typer.Option(help="A key to subtract.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="List every key's neighbors.")] = False,
+    among: Among = None,
+    k: Count = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show the keys nearest to KEYS, with their cosines."""
+    if every == bool(keys or minus):
+        raise negvec.SettingError("Give either a key or --all.")
     vectors = negvec.Vectors.load(model)
-    _show_neighbors(vectors.similar(_key(vectors, key), k), as_json)
+    allowed = _keys_in(vectors, among)
+    if every:
+        found = vectors.similar_all(k, among=allowed)
+        rows = ((key, n, *pair) for key, pairs in found for n, pair in enumerate(pairs, 1))
+        stream(["key", "rank", "neighbor", "cosine"], rows, as_json)
+    else:
+        signed = ((keys or [], 1), (minus or [], -1))
+        mix = [(_key(vectors, word), sign) for words, sign in signed for word in words]
+        _show_neighbors(vectors.similar(mix, k, among=allowed), as_json)
 
 
 def analogy(
-    model: ModelPath, a: str, b: str, c: str, k: Count = 10, as_json: AsJson = False
+    model: ModelPath,
+    a: str,
+    b: str,
+    c: str,
+    multiplicative: Annotated[bool, typer.Option(help="Rank by 3CosMul.")] = False,
+    among: Among = None,
+    k: Count = 10,
+    as_json: AsJson = False,
 ) -> None:
     """A is to B as C is to what? Try: man king woman."""
     vectors = negvec.Vectors.load(model)
-    _show_neighbors(
-        vectors.analogy(_key(vectors, a), _key(vectors, b), _key(vectors, c), k), as_json
-    )
+    question = _key(vectors, a), _key(vectors, b), _key(vectors, c)
+    allowed = _keys_in(vectors, among)
+    found = vectors.analogy(*question, k, among=allowed, multiplicative=multiplicative)
+    _show_neighbors(found, as_json)
 
 
 def predict(
@@ -73,29 +104,66 @@ def evaluate(
 
 def info(model: ModelPath, as_json: AsJson = False) -> None:
     """Show a model's size, settings and loss."""
-    with native.opened(model) as contents:
-        keys, dim = contents.tensors["vectors"].shape
-        result = {
-            "format_version": contents.description["format_version"],
-            "keys": keys,
-            "dim": dim,
-        }
-        result["tokenizer"] = (contents.description["tokenizer"] or {}).get("name")
-    history = []
-    if "settings" in contents.description:
-        whole = negvec.Model.load(model)
+    whole = negvec.Model.load(model) if native.holds_model(model) else None
+    vectors = whole.vectors if whole else negvec.Vectors.load(model)
+    result: dict[str, Any] = {"keys": len(vectors), "dim": vectors.matrix.shape[1]}
+    if native.is_file(model):
+        with native.opened(model) as contents:
+            result["format_version"] = contents.description["format_version"]
+        result["tokenizer"] = vectors.tokenizer and vectors.tokenizer.name
+    if whole:
         result |= {"words": int(whole.counts.sum()), **dataclasses.asdict(whole.settings)}
-        history = whole.history
+    history = whole.history if whole else []
     table = [(name, str(value)) for name, value in result.items()]
     table += [("loss", " ".join(f"{epoch.loss:.4f}" for epoch in history))] if history else []
     show(result | {"history": [epoch._asdict() for epoch in history]}, table, as_json)
 
 
-def _key(vectors: negvec.Vectors, text: str) -> Key:
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A model, or any vector file.")],
+    output: Annotated[
+        Path,
+        typer.Argument(metavar="OUT", help=".txt, .vec, .bin, .parquet, .tsv; or else native."),
+    ],
+    format: Annotated[
+        str | None, typer.Option(metavar="|".join(formats.FORMAT.words), help=formats.FORMAT.help)
+    ] = None,
+    limit: Annotated[int | None, typer.Option(help="Take only this many rows.")] = None,
+    keys: Annotated[Path | None, typer.Option(help="Take only these keys, one a line.")] = None,
+    encoding: Annotated[str, typer.Option(help="Of the keys in IN.")] = "utf-8",
+    encoding_errors: Annotated[str, typer.Option(help="strict, replace or ignore.")] = "strict",
+    keep_first: Annotated[bool, typer.Option(help="Take a repeated key's first row.")] = False,
+) -> None:
+    """Write vectors in another format."""
+    format = formats.FORMAT.check("format", format or formats.format_of(output))
+    files.check_writable(output)
+    destinations.check_replaceable(output, files.expand([source]))
+    words = None if keys is None else keys_in(keys)
+    vectors = negvec.Vectors.load(
+        source,
+        limit=limit,
+        keys=words and [key for word in words for key in _readings(word)],
+        encoding=encoding,
+        encoding_errors=encoding_errors,
+        keep_first=keep_first,
+    )
+    if not vectors:
+        raise negvec.InputError(f"{source} has none of the keys that are wanted.")
+    vectors.save(output, format)
+    say(f"Saved {len(vectors):,} vectors to {output}, as {format}")
+
+
+def _readings(text: str) -> list[Key]:
     """A command line has only strings, so digits may stand for an integer key."""
-    if text not in vectors and text.removeprefix("-").isdecimal() and int(text) in vectors:
-        return int(text)
-    return text
+    return [text, int(text)] if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text) else [text]
+
+
+def _keys_in(vectors: negvec.Vectors, path: Path | None) -> list[Key] | None:
+    return None if path is None else [_key(vectors, word) for word in keys_in(path)]
+
+
+def _key(vectors: negvec.Vectors, text: str) -> Key:
+    return next((key for key in _readings(text) if key in vectors), text)
 
 
 def _show_neighbors(neighbors: Neighbors, as_json: bool) -> None:

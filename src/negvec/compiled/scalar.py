@@ -50,6 +50,27 @@ def eight_bytes(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def put_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """The inverse of `eight_bytes`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(start, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(array, index, types.int64), emit
+
+
+@intrinsic
+def leading_zeros(_: Any, bits: Any) -> Any:
+    """Among 64 bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def signed(_: Any, bits: Any) -> Any:
     """The same 64 bits as an ordinary integer. Numba would mix the two kinds into a float."""
     return types.int64(types.uint64), lambda context, builder, signature, arguments: arguments[0]

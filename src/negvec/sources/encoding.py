@@ -1,13 +1,12 @@
 """From blocks of bytes to ids: tokens are numbered as they come."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from negvec.parallel import in_order
 from negvec.settings import Settings
 from negvec.sources.interning import Bytes, Ids, Interner, split, tally, translate
 from negvec.sources.refining import Refiner
@@ -17,9 +16,6 @@ from negvec.tokenizers import Tokenizer
 BLOCK_BYTES = 1 << 21
 
 _EXACT = Tokenizer("whitespace")
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Encoded(NamedTuple):
@@ -52,7 +48,7 @@ def encode(
 
     interner = Interner()
     refiner = None if tokenizer == _EXACT else Refiner(tokenizer, interner)
-    for local, ids in _in_order(number, blocks, settings.threads):
+    for local, ids in in_order(number, blocks, settings.threads):
         if refiner:
             ids = refiner.words(local.tokens(), ids)
         else:
@@ -60,17 +56,3 @@ def encode(
         spool.append(ids)
     spool.append(np.zeros(1, np.int32))
     return Encoded(interner, spool.ids())
-
-
-def _in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """A parallel `map` that reads only a little ahead."""
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

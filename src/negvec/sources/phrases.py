@@ -9,7 +9,7 @@ from negvec.compiled.jit import kernel
 from negvec.compiled.scalar import at, put
 from negvec.sources.encoding import Encoded
 from negvec.sources.interning import Ids, Offsets
-from negvec.vocabulary import Pairs
+from negvec.vocabulary import Pairs, phrase
 
 THRESHOLDS = {"mikolov": 100.0, "npmi": 0.5}
 
@@ -35,7 +35,7 @@ def apply(encoded: Encoded, pairs: Pairs) -> Encoded:
     """Join these pairs from left to right, in place."""
     number = encoded.interner.add_keys
     first, second = number([a for a, _ in pairs]), number([b for _, b in pairs])
-    joined = number([f"{a}_{b}" for a, b in pairs])
+    joined = number([phrase(a, b) for a, b in pairs])
     order = np.lexsort((second, first))
     offsets = np.searchsorted(first[order], np.arange(encoded.interner.size + 1))
     return encoded._replace(

@@ -4,13 +4,14 @@ import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from negvec import files
-from negvec.corpus import Reading
+from negvec.corpus import Corpus, Reading
 from negvec.errors import InputError, SettingError
-from negvec.messages import say
+from negvec.messages import say, silenced
 from negvec.settings import Settings
 from negvec.sources import decoding, phrases, tables, token_lists
 from negvec.sources.encoding import Encoded, encode
@@ -19,7 +20,7 @@ from negvec.sources.ranking import rank
 from negvec.sources.spool import Spool
 from negvec.sources.text import Text, is_series
 from negvec.tokenizers import Tokenizer, detection, words
-from negvec.vocabulary import Vocabulary
+from negvec.vocabulary import Vocabulary, phrase
 
 _SAMPLED_FILES = 64
 _SAMPLE_BYTES = 1 << 16  # of each, in eight stretches of its first block
@@ -77,8 +78,21 @@ def read(
         score, threshold = source.phrase_score, source.phrase_threshold
         rounds.append(pairs := phrases.learn(encoded, score, threshold, settings.min_count))
         encoded = phrases.apply(encoded, pairs)
-        say(f"Learned {len(pairs):,} phrases: {' '.join(f'{a}_{b}' for a, b in pairs[:5])}")
+        say(f"Learned {len(pairs):,} phrases: {' '.join(phrase(*pair) for pair in pairs[:5])}")
     return Reading(rank(encoded, settings, vocabulary, rounds), tokenizer)
+
+
+def read_known(source: Any, settings: Settings, known: Known) -> tuple[Reading, int]:
+    """Only the known words, with their known counts for noise and subsampling.
+
+    Also return how many words there were in all.
+    """
+    vocabulary = known.vocabulary
+    with silenced(True):
+        corpus, tokenizer = read(source, replace(settings, max_vocab=len(vocabulary)), known)
+    unknown = int(corpus.vocabulary.rare_counts.sum() - vocabulary.rare_counts.sum())
+    reading = Reading(Corpus(vocabulary, corpus.ids, vocabulary.counts), tokenizer)
+    return reading, corpus.words + unknown
 
 
 def _is_path(item: object) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from negvec import files
+from negvec import database, files
 from negvec.errors import InputError
 from negvec.sources import decoding
 from negvec.sources.encoding import BLOCK_BYTES
@@ -33,7 +33,7 @@ def pieces(path: Path, column: str, text: Text) -> Iterator[bytes]:
 
 
 def series_pieces(series: Any) -> Iterator[bytes]:
-    present = series.dropna() if hasattr(series, "dropna") else series.drop_nulls()
+    present = series.dropna() if hasattr(series, "dropna") else series  # pandas has NaN for None
     return _joined(enumerate(present, 1), "The column's value")
 
 
@@ -125,18 +125,12 @@ def _csv(lines: Iterator[str], top: list[str], column: str, name: str) -> Cells:
 
 
 def _parquet(path: Path, column: str) -> Cells:
-    import duckdb
-
-    offline: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    try:
-        with duckdb.connect(config=offline) as connection:
-            table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
-            described = connection.execute(f"DESCRIBE SELECT * {table}", name).fetchall()
-            columns = [row[0] for row in described]
-            if (key := _find(column, columns)) is None:
-                raise _missing(column, str(path), columns)
-            result = connection.execute(f"SELECT #{columns.index(key) + 1} {table}", name)
-            batches = iter(lambda: result.fetchmany(2048), [])
-            yield from enumerate((cell for batch in batches for (cell,) in batch), 1)
-    except duckdb.Error as error:
-        raise InputError(f"Cannot read {path}: {error}") from error
+    with database.connection(f"Cannot read {path}") as connection:
+        table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
+        described = connection.execute(f"DESCRIBE SELECT * {table}", name).fetchall()
+        columns = [row[0] for row in described]
+        if (key := _find(column, columns)) is None:
+            raise _missing(column, str(path), columns)
+        result = connection.execute(f"SELECT #{columns.index(key) + 1} {table}", name)
+        batches = iter(lambda: result.fetchmany(2048), [])
+        yield from enumerate((cell for batch in batches for (cell,) in batch), 1)

@@ -12,9 +12,13 @@ from negvec.settings import Rule
 from negvec.tokenizers.tokenizer import NAMES
 
 
+class Strings(list[str]):
+    """Texts in memory. `Text` takes any other list for paths."""
+
+
 def is_series(source: object) -> bool:
-    """Whether this is a pandas or Polars column."""
-    return type(source).__name__ == "Series"
+    """Whether this is a pandas or Polars column, or stands for one."""
+    return type(source).__name__ == "Series" or isinstance(source, Strings)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,9 @@ class Tokenizer:
     def __call__(self, text: str) -> list[str]:
         return [word for token in self.segment(text).split() for word in self.refine(token)]
 
+    def __reduce__(self) -> tuple[Any, ...]:  # without the segmenter, which cannot be pickled
+        return type(self), (self.name, self.lowercase, self.dictionary)
+
     def segment(self, text: str) -> str:
         return self._segmenter(self._normalize(text)) if self.name == "chinese" else text
 

@@ -33,7 +33,7 @@ class Epoch(NamedTuple):
 
 
 class Schedule:
-    """Each epoch visits every chunk once, in a new order. The rate falls to zero across them."""
+    """Each epoch visits every chunk once, in a new order. The rate falls evenly across them."""
 
     def __init__(self, length: int, most: int, settings: Settings) -> None:
         self._length, self._settings = length, settings
@@ -44,7 +44,8 @@ class Schedule:
         random = np.random.default_rng([self._settings.seed, number + 1])
         key = int(random.integers(2**62))
         done = (number + np.arange(self.chunks + 1) / self.chunks) / self._settings.epochs
-        rates = (self._settings.learning_rate * (1 - done)).tolist()
+        ends = self._settings.learning_rate, self._settings.final_learning_rate
+        rates = np.interp(done, (0, 1), ends).tolist()
         starts = (random.permutation(self.chunks) * self.chunk_size).tolist()
         return [
             Chunk(start, min(start + self.chunk_size, self._length), key, *rates[turn : turn + 2])

@@ -39,7 +39,7 @@ class Trainer:
         # A thread with no chunk would still be given a share of the hot rows' changes.
         self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
         self.runner = CpuRunner(corpus, self._settings, self.pacing, frozen)
-        _initialize(self.runner.matrices()[0], settings.seed)
+        initialize(self.runner.matrices()[0], settings.seed)
         # One for each chunk trained. With the vectors, this is the run's whole state.
         self.tallies: list[Tally] = []
 
@@ -62,6 +62,8 @@ class Trainer:
         ):
             if self._settings.objective == "softmax":
                 self._warn_if_slow()
+            # Given vectors may fit new text worse than untrained ones do.
+            first_loss = _mean([self.runner.train(0, _still(self._schedule.epoch(0)[0]))]).loss
             due = time.perf_counter() + interval
             while self.done < 1:
                 epoch, first = divmod(len(self.tallies), chunks)
@@ -69,7 +71,7 @@ class Trainer:
                 self._train(self._schedule.epoch(epoch)[first:], due, pool, show)
                 now, ended = time.perf_counter(), len(self.tallies) == (epoch + 1) * chunks
                 if ended:
-                    self._check(result := _mean(self.tallies[-chunks:]))
+                    self._check(result := _mean(self.tallies[-chunks:]), first_loss)
                     if (epoch + 1) % math.ceil(epochs / 10) == 0 or epoch + 1 == epochs:
                         pace = speed(self._words * (1 - first / chunks), now - start)
                         say(f"Epoch {epoch + 1}/{epochs}: loss {result.loss:.4f}, {pace}")
@@ -113,17 +115,17 @@ class Trainer:
         finally:
             plan.clear()  # after Ctrl-C or an error, threads stop with their current chunk
 
-    def _check(self, epoch: Epoch) -> None:
+    def _check(self, epoch: Epoch, first_loss: float) -> None:
         settings = self._settings
         if not epoch.pairs:
             raise InputError(
                 f"An epoch trained nothing: subsample={settings.subsample} discarded every pair of "
                 "neighbors. Set subsample to 0, or give more text."
             )
-        untrained = self.pacing.objective.untrained_loss(self.pacing.share)
-        if not epoch.loss < 1.2 * untrained + 1e-3:
+        before = max(self.pacing.objective.untrained_loss(self.pacing.share), first_loss)
+        if not epoch.loss < (1.2 + 5 / math.sqrt(epoch.pairs)) * before + 1e-3:  # few are noisy
             raise DivergenceError(
-                f"Training diverged: the loss rose from {untrained:.3g} to {epoch.loss:.3g}. "
+                f"Training diverged: the loss rose from {before:.3g} to {epoch.loss:.3g}. "
                 f"Lower learning_rate from {settings.learning_rate}."
             )
 
@@ -137,7 +139,7 @@ def _mean(tallies: list[Tally]) -> Epoch:
     return Epoch(math.fsum(tally.loss for tally in tallies) / max(pairs, 1), pairs)
 
 
-def _initialize(inputs: Reals, seed: int) -> None:
+def initialize(inputs: Reals, seed: int) -> None:
     """Inputs start uniform within ±1/dim, and outputs at zero."""
     random = np.random.default_rng([seed, 0])
     for start in range(0, len(inputs), 4096):

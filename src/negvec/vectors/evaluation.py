@@ -1,8 +1,6 @@
 """Scoring vectors on analogies and on word pairs, by the same rules as gensim's evaluators."""
 
-from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal, NamedTuple, cast
@@ -13,7 +11,9 @@ from numpy.typing import NDArray
 from negvec.errors import InputError
 from negvec.files import PathLike
 from negvec.vectors import questions, search
-from negvec.vectors.mapping import COUNT, Vectors
+from negvec.vectors.analogies import best_answers
+from negvec.vectors.mapping import Vectors
+from negvec.vectors.queries import COUNT
 from negvec.vocabulary import Key
 
 ANALOGY_LIMIT = 30_000
@@ -36,11 +36,12 @@ def evaluate(vectors: Vectors, path: PathLike, *, limit: int = ANALOGY_LIMIT) ->
     """Score a test set, ignoring case. Analogies use only the first `limit` keys, the commonest."""
     if not isinstance(vectors, Vectors):
         raise InputError(f"Cannot evaluate a {type(vectors).__name__}. Give it `model.vectors`.")
-    analogies, pairs = questions.read(Path(path))
+    analogies, pairs, _ = questions.read(Path(path))
     if pairs:
-        return _correlation(vectors, pairs)
-    limit = COUNT.check("limit", limit)
-    return _accuracy(Vectors(islice(vectors, limit), vectors.matrix[:limit]), analogies)
+        return _correlation(cosines(vectors, pairs), np.array([score for _, _, score in pairs]))
+    marked = marks(vectors.first(COUNT.check("limit", limit)), analogies)
+    answered = [mark for mark in marked if mark is not None]
+    return Score("accuracy", fmean(answered) if answered else None, len(answered), len(marked))
 
 
 def mean_score(values: Iterable[float | None]) -> float | None:
@@ -49,30 +50,42 @@ def mean_score(values: Iterable[float | None]) -> float | None:
     return None if not found or None in found else fmean(cast(list[float], found))
 
 
-def _accuracy(vectors: Vectors, analogies: list[tuple[str, str, str, str]]) -> Score:
-    keys = _by_folded(vectors)
-    folded = [[_fold(word) for word in analogy] for analogy in analogies]
-    known = [words for words in folded if all(word in keys for word in words)]
-    # No spelling of a question's own words is an answer, so look past them all.
-    spellings = max(Counter(map(_fold, vectors)).values(), default=1)
-    asked = [(keys[a], keys[b], keys[c]) for a, b, c, _ in known]
-    right = 0
-    for words, found in zip(known, vectors.analogy_many(asked, 3 * spellings - 2), strict=True):
-        guesses = (_fold(key) for key, _ in found)
-        right += next((guess for guess in guesses if guess not in words[:3]), None) == words[3]
-    return Score("accuracy", right / len(known) if known else None, len(known), len(analogies))
+def marks(
+    vectors: Vectors, analogies: list[tuple[str, str, str, str]], ignore_case: bool = True
+) -> list[bool | None]:
+    """Whether each analogy is answered rightly; None if it has an unknown word."""
+    fold = _fold if ignore_case else str
+    rows = _first_rows(vectors, fold)
+    asked = np.array([rows.get(fold(word), -1) for words in analogies for word in words], np.intp)
+    asked = asked.reshape(-1, 4)
+    known = (asked >= 0).all(1)
+    spellings = np.array([rows[fold(key)] for key in vectors], np.intp)
+    found = best_answers(vectors.matrix, vectors.scales, asked[known, :3], spellings)
+    marked = np.full(len(asked), None)
+    marked[known] = found == asked[known, 3]
+    return list(marked)
 
 
-def _correlation(vectors: Vectors, pairs: list[tuple[str, str, float]]) -> Score:
-    keys = _by_folded(vectors)
-    known = [pair for pair in pairs if _fold(pair[0]) in keys and _fold(pair[1]) in keys]
-    rows = [vectors.row(keys[_fold(word)]) for a, b, _ in known for word in (a, b)]
-    units = search.unit(vectors.matrix[rows])
-    ours = _centered_ranks(np.einsum("ij,ij->i", units[::2], units[1::2]))
-    theirs = _centered_ranks(np.array([score for _, _, score in known]))
+def cosines(
+    vectors: Vectors, pairs: list[tuple[str, str, float]], ignore_case: bool = True
+) -> NDArray[np.float32]:
+    """Of each pair; NaN if it has an unknown word."""
+    fold = _fold if ignore_case else str
+    first = _first_rows(vectors, fold)
+    known = [n for n, (a, b, _) in enumerate(pairs) if fold(a) in first and fold(b) in first]
+    rows = [first[fold(word)] for number in known for word in pairs[number][:2]]
+    units, found = search.unit(vectors.matrix[rows]), np.full(len(pairs), np.nan, np.float32)
+    found[known] = np.vecdot(units[::2], units[1::2])
+    return found
+
+
+def _correlation(found: NDArray[Any], given: NDArray[Any]) -> Score:
+    known = ~np.isnan(found)
+    ours, theirs = _centered_ranks(found[known]), _centered_ranks(given[known])
     spread = float(np.linalg.norm(ours) * np.linalg.norm(theirs))
-    value = float(ours @ theirs) / spread if spread else None
-    return Score("spearman", value, len(known), len(pairs))
+    return Score(
+        "spearman", float(ours @ theirs) / spread if spread else None, len(ours), len(given)
+    )
 
 
 def _centered_ranks(values: NDArray[Any]) -> NDArray[np.float64]:
@@ -81,9 +94,9 @@ def _centered_ranks(values: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray((np.cumsum(sizes) - sizes / 2)[groups] - len(values) / 2)
 
 
-def _by_folded(vectors: Vectors) -> dict[str, Key]:
+def _first_rows(vectors: Vectors, fold: Callable[[Key], str]) -> dict[str, int]:
     """The first spelling of each word stands for them all."""
-    return {_fold(key): key for key in reversed(list(vectors))}
+    return dict(zip(map(fold, vectors.key_list[::-1]), reversed(range(len(vectors))), strict=True))
 
 
 def _fold(key: Key) -> str:

@@ -1,164 +1,127 @@
-"""Vectors by key, and the questions one can ask of them."""
+"""`Vectors`: a table of vectors, with all that can be asked of it and done with it."""
 
-import dataclasses
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from negvec import files, native
-from negvec.errors import InputError, UnknownKeyError
-from negvec.settings import Rule
-from negvec.tokenizers import Tokenizer
-from negvec.vectors import search, word2vec
+from negvec import optional
+from negvec.errors import InputError
+from negvec.files import PathLike
+from negvec.vectors import embedding, formats, queries
+from negvec.vectors.queries import Neighbors, Query
 from negvec.vectors.search import Matrix
-from negvec.vocabulary import Key, read_keys, spell
+from negvec.vectors.table import Table
+from negvec.vocabulary import Key
 
-Neighbors = list[tuple[Key, float]]
-
-COUNT = Rule(int, 1, 10**12, "How many results to give.")
+Keys = Iterable[Key] | None
 
 
-class Vectors(Mapping[Key, Matrix]):
-    """A read-only mapping from keys to vectors. Integers are keys too, never row numbers."""
+class Vectors(Table):
+    """A read-only mapping from keys to vectors. Integers are keys too, never row numbers.
 
-    def __init__(
-        self, keys: Iterable[Key], matrix: ArrayLike, tokenizer: Tokenizer | None = None
-    ) -> None:
-        self.tokenizer = tokenizer  # spells the words of queries
-        self._keys = list(keys)
-        self._matrix = np.asarray(matrix, np.float32).view()
-        self._matrix.flags.writeable = False
-        if self._matrix.ndim != 2 or len(self._matrix) != len(self._keys):
-            raise InputError(
-                f"There are {len(self._keys):,} keys and a matrix of shape {self._matrix.shape}. "
-                "Give one row for each key."
-            )
+    A query is a key, a vector, or a mix such as {"king": 1, "man": -1}, in which keys count as unit
+    vectors. Its own keys are never results. `among` limits the results to some keys.
+    """
 
-    @property
-    def matrix(self) -> Matrix:
-        """One row for each key, in the order of `keys()`."""
-        return self._matrix
+    def similar(self, query: Query, k: int = 10, *, among: Keys = None) -> Neighbors:
+        """The k keys with the highest cosine to the query, and those cosines."""
+        found = self.similar_many([query], k, among=among)[0]
+        if not found and not queries.direction(self, query).any():
+            raise InputError(f"The vector of {query!r:.60} is zero, so nothing is similar to it.")
+        return found
 
-    @cached_property
-    def _rows(self) -> dict[Key, int]:
-        rows = dict(zip(self._keys, range(len(self._keys)), strict=True))
-        if len(rows) < len(self._keys):
-            ((key, times),) = Counter(self._keys).most_common(1)
-            raise InputError(f"The key {key!r} is given {times} times. Keep one of its rows.")
-        return rows
+    def similar_many(
+        self, batch: Iterable[Query], k: int = 10, *, among: Keys = None
+    ) -> list[Neighbors]:
+        """`similar` for each query, much sooner than one by one."""
+        if isinstance(batch, str | dict) or not isinstance(batch, Iterable):
+            raise InputError(f"similar_many takes a list. For one, use similar({batch!r:.60}).")
+        rows = queries.candidates(self, among)
+        return list(queries.answers(self, map(queries.mix_of, batch), k, rows))
 
-    @cached_property
-    def _scales(self) -> Matrix:
-        scales = search.inverse_norms(self._matrix)
-        for row in np.flatnonzero(scales == 0):
-            if not np.isfinite(self._matrix[row]).all():
-                raise InputError(f"The vector of {self._keys[row]!r} is not finite. Leave it out.")
-        return scales
+    def similar_all(self, k: int = 10, *, among: Keys = None) -> Iterator[tuple[Key, Neighbors]]:
+        """Every key with its neighbors, found as they are asked for."""
+        rows = queries.candidates(self, among)
+        return zip(self, queries.answers(self, map(queries.mix_of, self), k, rows), strict=True)
 
-    def key(self, word: Key) -> Key:
-        """The word itself if it is a key, or else the key that the tokenizer makes of it."""
-        if not isinstance(word, Hashable):
-            raise InputError(f"{word!r:.60} is not a key. Give one string or integer.")
-        if word in self:
-            return word
-        if self.tokenizer and isinstance(word, str) and (key := self.tokenizer.spell(word)) in self:
-            return key
-        raise UnknownKeyError(word, self._keys)
+    def similarity(self, a: Query, b: Query) -> float:
+        """The cosine between two queries."""
+        return float(queries.direction(self, a) @ queries.direction(self, b))
 
-    def row(self, word: Key) -> int:
-        """Where in `matrix` the word's key is."""
-        return self._rows[self.key(word)]
-
-    def rows(self, words: Key | Iterable[Key]) -> list[int]:
-        """`row` for one word, or for each of several."""
-        many = isinstance(words, Iterable) and not isinstance(words, str)
-        return [self.row(word) for word in cast(Iterable[Key], words if many else [words])]
-
-    def __getitem__(self, key: Key) -> Matrix:
-        if self.key(key) != key:  # a mapping's keys are exact
-            raise UnknownKeyError(key, self._keys)
-        return np.asarray(self._matrix[self._rows[key]])
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._rows
-
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Vectors):
-            return NotImplemented
-        return self._keys == other._keys and np.array_equal(self._matrix, other._matrix)
-
-    def __repr__(self) -> str:
-        return f"<Vectors: {len(self):,} keys, {self._matrix.shape[1]} dimensions>"
-
-    def similar(self, key: Key, k: int = 10) -> Neighbors:
-        """The k other keys with the highest cosine to this one, and those cosines."""
-        return self.similar_many([key], k)[0]
-
-    def similar_many(self, keys: Iterable[Key], k: int = 10) -> list[Neighbors]:
-        """`similar` for each key, in one pass."""
-        if isinstance(keys, str):
-            raise InputError(f"similar_many takes a list of keys. For one, use similar({keys!r}).")
-        return self._ask([[key] for key in keys], [1], k)
-
-    def analogy(self, a: Key, b: Key, c: Key, k: int = 10) -> Neighbors:
-        """a is to b as c is to what? The other keys nearest to b − a + c, as unit vectors."""
-        return self.analogy_many([(a, b, c)], k)[0]
+    def analogy(self, a: Key, b: Key, c: Key, k: int = 10, **options: Any) -> Neighbors:
+        """a is to b as c is to what? The options are those of `analogy_many`."""
+        return self.analogy_many([(a, b, c)], k, **options)[0]
 
     def analogy_many(
-        self, questions: Iterable[tuple[Key, Key, Key]], k: int = 10
+        self,
+        questions: Iterable[tuple[Key, Key, Key]],
+        k: int = 10,
+        *,
+        among: Keys = None,
+        multiplicative: bool = False,
     ) -> list[Neighbors]:
-        """`analogy` for each question, in one pass."""
+        """The keys nearest to b − a + c or, if multiplicative, with the highest 3CosMul."""
         triples = list(questions)
         if any(isinstance(triple, str) or len(triple) != 3 for triple in triples):
             raise InputError("analogy_many takes a list of (a, b, c). For one, use analogy.")
-        return self._ask([list(triple) for triple in triples], [-1, 1, 1], k)
+        mixes = ([(b, 1), (c, 1), (a, -1)] for a, b, c in triples)
+        rows = queries.candidates(self, among)
+        return list(queries.answers(self, mixes, k, rows, multiplicative))
 
-    def _ask(self, questions: list[list[Key]], signs: list[int], k: int) -> list[Neighbors]:
-        k = COUNT.check("k", k)
-        asked = [[self.row(key) for key in question] for question in questions]
-        given = np.array(asked, np.intp).reshape(len(asked), len(signs))
-        weights = self._scales[given] * np.array(signs, np.float32)
-        queries = np.einsum("qt,qtd->qd", weights, self._matrix[given])
-        rows, cosines = search.nearest(self._matrix, self._scales, queries, k + len(signs))
-        return [
-            [(self._keys[r], c) for r, c in zip(found, scores, strict=True) if r not in own][:k]
-            for own, found, scores in zip(asked, rows.tolist(), cosines.tolist(), strict=True)
-        ]
+    def odd_one_out(self, keys: Iterable[Key]) -> Key:
+        """The key that is farthest from the mean of them all."""
+        return queries.odd_one_out(self, keys)
 
-    def save(self, path: files.PathLike) -> None:
-        """Write word2vec text (.txt, .vec), word2vec binary (.bin) or, otherwise, a native file."""
-        path = Path(path)
-        if files.format_suffix(path) in word2vec.SUFFIXES:
-            word2vec.write(path, self._keys, self._matrix)
-        else:
-            native.write(path, self.contents())
+    def embed(
+        self, texts: Iterable[Any], *, tokenizer: str | embedding.Split | None = None
+    ) -> Matrix:
+        """For each string or token list, the mean vector of its known words.
+
+        Strings are tokenized as the training text was, or else split at whitespace. Texts with no
+        known word get zeros, and a warning says which they are.
+        """
+        return embedding.embed(self, texts, tokenizer)
+
+    def to_gensim(self) -> Any:
+        """A copy, as gensim's `KeyedVectors`."""
+        copy = optional.require("gensim.models").KeyedVectors(self.matrix.shape[1])
+        copy.index_to_key, copy.key_to_index = list(self), dict(self.index)
+        copy.vectors = np.array(self.matrix)
+        return copy
+
+    def to_torch(self, *, padding: bool = False, freeze: bool = True) -> Any:
+        """A copy, as a `torch.nn.Embedding` with the same rows. Padding is one more, at the end."""
+        torch = optional.require("torch")
+        weights = torch.from_numpy(np.pad(self.matrix, [(0, int(padding)), (0, 0)]))
+        spare = len(self) if padding else None
+        return torch.nn.Embedding.from_pretrained(weights, freeze=freeze, padding_idx=spare)
+
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """Write the format that is named, or else the one that the suffix stands for.
+
+        text (.txt, .vec), binary (.bin), glove, parquet (.parquet), projector (.tsv) or native.
+        """
+        formats.write(Path(path), self, format)
 
     @classmethod
-    def load(cls, path: files.PathLike) -> Self:
-        """Map the vectors of a native file, whether it holds a whole model or only them."""
-        with native.opened(Path(path)) as contents:
-            return cls.from_contents(contents)
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        limit: int | None = None,
+        keys: Keys = None,
+        encoding: str = "utf-8",
+        encoding_errors: str = "strict",
+        keep_first: bool = False,
+    ) -> Self:
+        """Open a native, word2vec, GloVe or fastText .vec file, going by its content.
 
-    def contents(self) -> native.Contents:
-        tensors = {"keys": np.frombuffer(spell(self._keys), np.uint8), "vectors": self._matrix}
-        tokenizer = self.tokenizer and dataclasses.asdict(self.tokenizer)
-        return native.Contents(cast(native.Tensors, tensors), {"tokenizer": tokenizer})
-
-    @classmethod
-    def from_contents(cls, contents: native.Contents) -> Self:
-        tensors, tokenizer = (
-            contents.tensors,
-            Tokenizer.from_json(contents.description["tokenizer"]),
-        )
-        return cls(read_keys(tensors["keys"].tobytes()), tensors["vectors"], tokenizer)
+        limit: read only this many rows, from the top.
+        keys: keep only those of these keys that the file has.
+        encoding, encoding_errors: of the keys, as for Python's codecs.
+        keep_first: if a key has several rows, take its first and do not refuse the file.
+        """
+        wanted = formats.Wanted.of(limit, keys, encoding, encoding_errors, keep_first)
+        return formats.read(Path(path), wanted, cls)

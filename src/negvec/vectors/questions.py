@@ -1,6 +1,8 @@
 """Reading test sets: analogies (`a b c d`) and scored word pairs (`a b 7.5`)."""
 
+import bisect
 import csv
+import itertools
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -10,26 +12,27 @@ from negvec.errors import InputError
 from negvec.messages import say
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_SEPARATORS = "\t;,| "
+SEPARATORS = "\t;,| "
 
 
 class Questions(NamedTuple):
-    """One of the two lists is empty."""
+    """One of the first two lists is empty."""
 
     analogies: list[tuple[str, str, str, str]]
     pairs: list[tuple[str, str, float]]
+    sections: list[tuple[str, slice]]  # each `: name` line, and the entries under it
 
 
 def read(path: Path) -> Questions:
     """The separator and the kind are those that fit most lines. Titles above them are skipped."""
-    lines = _lines(path)
+    every = dict(enumerate(files.read_lines(path), 1))
+    lines = {n: line for n, line in every.items() if _mark(line) not in ("", "#", ":")}
     readings = [
-        [_parse(line, separator) for line in list(lines.values())[:200]]
-        for separator in _SEPARATORS
+        [_parse(line, separator) for line in list(lines.values())[:200]] for separator in SEPARATORS
     ]
     fits, separator, size = max(
         (sum(len(row) == size for row in rows), separator, size)
-        for separator, rows in zip(_SEPARATORS, readings, strict=True)
+        for separator, rows in zip(SEPARATORS, readings, strict=True)
         for size in (3, 4)
     )
     forms = {3: "two words and a score", 4: "the four words of an analogy"}
@@ -50,14 +53,16 @@ def read(path: Path) -> Questions:
             )
         else:
             say(f"{path}, line {number:,}: skipped as a title or header: {line!r:.80}")
-    return Questions(rows, []) if size == 4 else Questions([], rows)  # type: ignore[arg-type]
+    names = {n: line.strip(SEPARATORS + ":") for n, line in every.items() if _mark(line) == ":"}
+    numbers = list(lines)[-len(rows) :]
+    edges = itertools.pairwise([*(bisect.bisect(numbers, n) for n in names), len(rows)])
+    sections = [(name, slice(*edge)) for name, edge in zip(names.values(), edges, strict=True)]
+    return Questions(*((rows, []) if size == 4 else ([], rows)), sections)  # type: ignore[arg-type]
 
 
-def _lines(path: Path) -> dict[int, str]:
-    """By number, the lines that are not blank, comments or the names of sections."""
-    lines = dict(enumerate(files.read_lines(path), 1))
-    blank = _SEPARATORS + '"'
-    return {n: line for n, line in lines.items() if line.strip(blank)[:1] not in ("", "#", ":")}
+def _mark(line: str) -> str:
+    """The first character, which tells blank lines, comments and the names of sections."""
+    return line.strip(SEPARATORS + '"')[:1]
 
 
 def _parse(line: str, separator: str) -> tuple[str | float, ...]:

@@ -1,50 +1,73 @@
-"""Exact nearest neighbors by cosine, a block at a time so that memory stays flat."""
+"""Exact nearest neighbors, a block at a time so that memory stays flat."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
 Rows = NDArray[np.intp]
+Candidates = Rows | range
+Measure = Callable[[Matrix, Matrix, Matrix], Matrix]  # of queries, rows and the rows' scales
 
-_QUERIES_AT_ONCE = 1024
-_SCORES_AT_ONCE = 1 << 21
+QUERIES_AT_ONCE = 1024
+_FLOATS_AT_ONCE = 1 << 22
 
 
 def inverse_norms(matrix: Matrix) -> Matrix:
     """One over each row's length; a row of zeros gets zero, and so a cosine of zero."""
-    norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    norms = np.sqrt(np.einsum("...j,...j->...", matrix, matrix))
     return np.asarray(np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0))
 
 
 def unit(matrix: Matrix) -> Matrix:
-    return matrix * inverse_norms(matrix)[:, None]
+    return matrix * inverse_norms(matrix)[..., None]
 
 
-def nearest(matrix: Matrix, scales: Matrix, queries: Matrix, k: int) -> tuple[Rows, Matrix]:
-    """For each query, the best k rows and their cosines. `scales` is `inverse_norms(matrix)`."""
-    k = min(k, len(matrix))
-    rows, cosines = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
-    for start in range(0, len(queries), _QUERIES_AT_ONCE):
-        part = slice(start, start + _QUERIES_AT_ONCE)
-        rows[part], cosines[part] = _scan(matrix, scales, unit(queries[part]), k)
-    return rows, cosines
+def cosines(units: Matrix, rows: Matrix, scales: Matrix) -> Matrix:
+    if len(units) > rows.shape[1]:  # scale whichever is smaller
+        return units @ (rows * scales[:, None]).T
+    scores = units @ rows.T
+    scores *= scales
+    return scores
 
 
-def _scan(matrix: Matrix, scales: Matrix, queries: Matrix, k: int) -> tuple[Rows, Matrix]:
-    # Only scores above a query's kth best so far are sorted. Blocks double, so each has about k.
-    count = len(queries)
-    rows, best = np.zeros((count, k), np.intp), np.full((count, k), -np.inf, np.float32)
-    start = 0
-    while start < len(matrix):
-        size = max(min(start, _SCORES_AT_ONCE // count), k)
-        scores = queries @ matrix[start : start + size].T
-        scores *= scales[start : start + size]
-        query, column = np.divmod(np.flatnonzero(scores > best[:, -1:]), scores.shape[1])
+def cosine_ratios(positives: int, units: Matrix, rows: Matrix, scales: Matrix) -> Matrix:
+    """Levy and Goldberg's 3CosMul. Each query is several unit vectors, the positive ones first."""
+    above, below = np.ones((2, len(units), len(rows)), np.float32)
+    for term in range(units.shape[1]):
+        product = above if term < positives else below
+        product *= (1 + cosines(units[:, term], rows, scales)) / 2
+    return np.asarray(above / (below + np.float32(1e-6)))
 
+
+def nearest(
+    matrix: Matrix, scales: Matrix, among: Candidates, queries: Matrix, k: int, measure: Measure
+) -> tuple[Rows, Matrix]:
+    """For each query, the best k rows and their scores. A row of zeros scores minus infinity."""
+    count, k = len(queries), min(k, len(among))
+    places, best = np.zeros((count, k), np.intp), np.full((count, k), -np.inf, np.float32)
+    copied = not isinstance(among, range)
+    size = max(_FLOATS_AT_ONCE // max(count, copied * matrix.shape[1]), k)
+    for start in range(0, len(among), size):
+        part = among[start : start + size]
+        rows = slice(part.start, part.stop) if isinstance(part, range) else part
+        scores = measure(queries, matrix[rows], scales[rows])
+        scores[:, np.flatnonzero(scales[rows] == 0)] = -np.inf
+
+        # Only the scores that pass a query's kth best so far are sorted.
+        floor = best[:, -1] if start else np.nextafter(np.partition(scores, -k)[:, -k], -np.inf)
+        query, column = np.divmod(np.flatnonzero(scores > floor[:, None]), len(part))
         owners = np.append(np.arange(count).repeat(k), query)
         values = np.append(best, scores[query, column])
-        order = np.lexsort((-values, owners))
+        order = _by_owner_then_value(owners, values)
         chosen = order[np.searchsorted(owners[order], np.arange(count))[:, None] + np.arange(k)]
-        rows, best = np.append(rows, start + column)[chosen], values[chosen]
-        start += size
-    return rows, best
+        places, best = np.append(places, start + column)[chosen], values[chosen]
+    return places + among.start if isinstance(among, range) else among[places], best
+
+
+def _by_owner_then_value(owners: Rows, values: Matrix) -> Rows:
+    """Highest value first. One key, nearly in order already, sorts far faster than two."""
+    bits = values.view(np.int32)
+    ranks = bits ^ ((bits >> 31) & 0x7FFFFFFF)  # integers in the order of the floats
+    return np.argsort((owners.astype(np.int64) << 33) - ranks, kind="stable")

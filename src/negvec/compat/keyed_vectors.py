@@ -1,0 +1,298 @@
+"""gensim's `KeyedVectors`, on `Vectors`."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec import native, optional
+from negvec.compat.arguments import only
+from negvec.errors import InputError, UnknownKeyError
+from negvec.files import PathLike
+from negvec.vectors import Vectors, evaluation, formats, queries, questions, search
+from negvec.vectors.search import Matrix
+from negvec.vocabulary import Key
+
+_SINGLE = (str, int, np.integer)
+_EVALUATED = 300_000
+
+
+class KeyedVectors:
+    """As in gensim, the vectors can be changed, and an integer that is not a key is a row."""
+
+    def __init__(
+        self, vector_size: int, count: int = 0, dtype: Any = np.float32, mapfile_path: None = None
+    ) -> None:
+        only(
+            mapfile_path=(mapfile_path, None),
+            count=(count, 0),
+            dtype=(np.dtype(dtype).name, "float32"),
+        )
+        self.hold(Vectors([], np.zeros((0, vector_size))))
+
+    def hold(self, table: Vectors, counts: NDArray[np.int64] | None = None) -> Self:
+        """Take a copy of these vectors in place of the present ones."""
+        self.index_to_key, self.key_to_index = list(table), dict(table.index)
+        self.vector_size = table.matrix.shape[1]
+        self.vectors = np.array(table.matrix)
+        self._counts = np.zeros(len(table), np.int64) if counts is None else np.array(counts)
+        self._table: tuple[Matrix, Vectors] | None = None
+        return self
+
+    def to_negvec(self) -> Vectors:
+        """A view of the present keys and vectors."""
+        if self._table is None or self._table[0] is not self.vectors:
+            self._table = self.vectors, Vectors(self.index_to_key, self.vectors)
+        return self._table[1]
+
+    def fill_norms(self, force: bool = False) -> None:
+        """After writing into `vectors`, call this with force=True."""
+        self._table = None if force else self._table
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_table": None}
+
+    def __len__(self) -> int:
+        return len(self.index_to_key)
+
+    def __contains__(self, key: Key) -> bool:
+        return self.get_index(key, -1) >= 0
+
+    has_index_for = __contains__
+
+    def __getitem__(self, keys: Any) -> Matrix:
+        if isinstance(keys, _SINGLE):
+            return self.get_vector(keys)
+        return self.vectors[[self.get_index(key) for key in keys]]
+
+    def __setitem__(self, keys: Any, weights: Any) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def __repr__(self) -> str:
+        return f"KeyedVectors<vector_size={self.vector_size}, {len(self)} keys>"
+
+    def get_index(self, key: Any, default: int | None = None) -> int:
+        if key in self.key_to_index:
+            return self.key_to_index[key]
+        if isinstance(key, int | np.integer) and 0 <= key < len(self):
+            return int(key)
+        if default is None:
+            raise UnknownKeyError(key, self.index_to_key)
+        return default
+
+    def get_vector(self, key: Any, norm: bool = False) -> Matrix:
+        vector: Matrix = self.vectors[self.get_index(key)]
+        vector = search.unit(vector) if norm else vector
+        vector.flags.writeable = False
+        return vector
+
+    def get_normed_vectors(self) -> Matrix:
+        return search.unit(self.vectors)
+
+    def get_vecattr(self, key: Key, attr: str) -> int:
+        only(attr=(attr, "count"))
+        return int(self._counts[self.get_index(key)])
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Any],
+        weights: Any = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Matrix:
+        weights = np.ones(len(keys)) if weights is None else np.asarray(weights)
+        if not len(keys) or len(keys) != len(weights):
+            raise InputError("Give at least one key, and as many weights as keys.")
+        mean, total = np.zeros(self.vector_size, np.float32), 0
+        for key, weight in zip(keys, weights, strict=True):
+            is_vector = isinstance(key, np.ndarray)
+            if is_vector or key in self or not ignore_missing:
+                mean += weight * (key if is_vector else self.get_vector(key, pre_normalize))
+                total += abs(weight)
+        return search.unit(mean) if post_normalize else mean / np.float32(total or 1)
+
+    def add_vectors(
+        self, keys: Any, weights: Any, extras: Any = None, replace: bool = False
+    ) -> None:
+        only(extras=(extras or None, None))
+        keys = [keys] if isinstance(keys, _SINGLE) else list(keys)
+        given = Vectors(keys, np.reshape(weights, (-1, self.vector_size)))
+        new = [key for key in given.index if key not in self.key_to_index]
+        self.key_to_index.update({key: row for row, key in enumerate(new, len(self))})
+        self.index_to_key += new
+        if new:
+            self.vectors = np.pad(self.vectors, [(0, len(new)), (0, 0)])
+            self._counts = np.pad(self._counts, (0, len(new)))
+        changed = keys if replace else new
+        rows = [self.key_to_index[key] for key in changed]
+        self.vectors[rows], self._table = given.matrix[given.rows(changed)], None
+
+    def add_vector(self, key: Key, vector: Any) -> int:
+        self[key] = vector
+        return self.key_to_index[key]
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+    ) -> Any:
+        only(indexer=(indexer, None))
+        clip = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        return self._ask(positive, negative, topn, clip, multiplicative=False)
+
+    def most_similar_cosmul(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        return self._ask(positive, negative, topn, slice(restrict_vocab), multiplicative=True)
+
+    def similar_by_key(self, key: Any, topn: int = 10, restrict_vocab: int | None = None) -> Any:
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(self, word: Key, topn: int = 10, restrict_vocab: int | None = None) -> Any:
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(
+        self, vector: Matrix, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        return self.similar_by_key(vector, topn, restrict_vocab)
+
+    def _ask(
+        self, positive: Any, negative: Any, topn: int | None, clip: slice, multiplicative: bool
+    ) -> Any:
+        table, among = self.to_negvec(), range(len(self))[clip]
+        mix = self._mix(positive, 1) + self._mix(negative, -1)
+        if topn is None:
+            return queries.all_scores(table, mix, among, multiplicative)
+        return next(queries.answers(table, [mix], topn, among, multiplicative)) if topn > 0 else []
+
+    def _mix(self, items: Any, sign: int) -> list[tuple[Any, float]]:
+        is_one = isinstance(items, _SINGLE) or (isinstance(items, np.ndarray) and items.ndim == 1)
+        items = [] if items is None else [items] if is_one else items
+        pairs = (item if isinstance(item, tuple | list) else (item, sign) for item in items)
+        return [(self._term(term), weight) for term, weight in pairs]
+
+    def _term(self, term: Any) -> Any:
+        return term if isinstance(term, np.ndarray) else self.index_to_key[self.get_index(term)]
+
+    def similarity(self, w1: Key, w2: Key) -> np.float32:
+        return np.float32(self.get_vector(w1, True) @ self.get_vector(w2, True))
+
+    def distance(self, w1: Key, w2: Key) -> np.float32:
+        return np.float32(1 - self.similarity(w1, w2))
+
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
+        first, second = (self.get_mean_vector(keys, None, False, True) for keys in (ws1, ws2))
+        return np.float32(first @ second)
+
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
+        known = [self._term(word) for word in words if word in self]
+        return known[0] if len(known) == 1 else self.to_negvec().odd_one_out(known)
+
+    def evaluate_word_analogies(
+        self,
+        analogies: PathLike,
+        restrict_vocab: int = _EVALUATED,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+        similarity_function: str = "most_similar",
+    ) -> tuple[float, list[dict[str, Any]]]:
+        only(similarity_function=(similarity_function, "most_similar"))
+        found, vectors = questions.read(Path(analogies)), self.to_negvec().first(restrict_vocab)
+        marks = evaluation.marks(vectors, found.analogies, case_insensitive)
+        sections: list[dict[str, Any]] = []
+        for name, part in [*found.sections, ("Total accuracy", slice(None))]:
+            sections.append({"section": name, "correct": [], "incorrect": []})
+            for words, mark in zip(found.analogies[part], marks[part], strict=True):
+                if mark is not None or dummy4unknown:
+                    shown = tuple(map(str.upper, words)) if case_insensitive else words
+                    sections[-1]["correct" if mark else "incorrect"].append(shown)
+        right, wrong = len(sections[-1]["correct"]), len(sections[-1]["incorrect"])
+        return right / max(right + wrong, 1), sections
+
+    def evaluate_word_pairs(
+        self,
+        pairs: PathLike,
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int = _EVALUATED,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        only(encoding=(encoding, "utf8", "utf-8"), delimiter=(delimiter, *questions.SEPARATORS))
+        stats, found = optional.require("scipy.stats"), questions.read(Path(pairs)).pairs
+        ours = evaluation.cosines(self.to_negvec().first(restrict_vocab), found, case_insensitive)
+        unknown, theirs = np.isnan(ours), np.array([score for _, _, score in found])
+        if unknown.all():
+            raise InputError(f"No pair in {pairs} has two known words.")
+        used = ~unknown | dummy4unknown
+        both = theirs[used], np.nan_to_num(ours)[used]
+        return stats.pearsonr(*both), stats.spearmanr(*both), 100 * float(unknown.mean())
+
+    def save(self, fname: PathLike) -> None:
+        """Write a native file, not a pickle."""
+        contents = formats.contents(self.to_negvec())
+        contents.tensors["counts"] = self._counts
+        native.write(Path(fname), contents)
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        only(mmap=(mmap, None, "r"))
+        table, counts = Vectors.load(fname), None
+        if native.is_file(Path(fname)):
+            with native.opened(Path(fname)) as contents:
+                counts = contents.tensors.get("counts")
+        return cls(0).hold(table, counts)
+
+    def save_word2vec_format(
+        self,
+        fname: PathLike,
+        fvocab: None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        only(fvocab=(fvocab, None), total_vec=(total_vec, None, len(self)), prefix=(prefix, ""))
+        only(append=(append, False), sort_attr=(sort_attr, "count"))
+        if binary:
+            only(write_header=(write_header, True))
+        rows = np.argsort(-self._counts, kind="stable")
+        table = Vectors([self.index_to_key[row] for row in rows], self.vectors[rows])
+        table.save(fname, "binary" if binary else "text" if write_header else "glove")
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: PathLike,
+        fvocab: None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: Any = np.float32,
+        no_header: bool = False,
+    ) -> Self:
+        """The content shows what `binary` and `no_header` would say."""
+        only(fvocab=(fvocab, None))
+        table = Vectors.load(
+            fname,
+            limit=limit or None,
+            encoding=encoding,
+            encoding_errors=unicode_errors,
+            keep_first=True,
+        )
+        return cls(0, dtype=datatype).hold(table, np.arange(len(table), 0, -1))

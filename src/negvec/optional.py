@@ -1,0 +1,19 @@
+"""Libraries that only some features need."""
+
+import importlib
+from typing import Any
+
+from negvec.errors import MissingLibraryError
+
+_PACKAGES = {"sklearn": "scikit-learn"}
+
+
+def require(module: str) -> Any:
+    library = module.partition(".")[0]
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != library:
+            raise
+        package = _PACKAGES.get(library, library)
+        raise MissingLibraryError(f"This needs {package}. Run: pip install {package}") from None

@@ -1,0 +1,179 @@
+"""word2vec.c's text and binary formats. fastText's is that text, and GloVe's lacks its header."""
+
+import codecs
+import functools
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from negvec import files
+from negvec.errors import InputError
+from negvec.machine import usable_cores
+from negvec.parallel import in_order
+from negvec.vectors.formats.collecting import Block
+from negvec.vectors.search import Matrix
+from negvec.vectors.table import Table
+from negvec.vocabulary import Key
+
+BLOCK_BYTES = 1 << 20
+LONGEST_ROW = 1 << 24  # bytes
+MOST_DIMENSIONS = 50_000  # so that a first row fits in the first block
+
+_HEADER = re.compile(rb"(\d{1,30})[ \t]+(\d{1,30})[ \t]*(\r\n?|\n|\Z)")
+_LINE = re.compile(rb"\s*([^\r\n]*)")
+_NUMBER = re.compile(rb"[+-]?(\d++\.?\d*+|\.\d++)(e[+-]?\d++)?|[+-]?(nan|inf)", re.IGNORECASE)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_DECIMALS = re.compile(rb"\S+(?=.*\d\.\d)([ \t][-+.\de]+){2,}[ \t]*(\r?\n|\Z)")
+_OTHER_SUFFIX = "Save it under another suffix, such as .negvec, which keeps every key exactly."
+
+
+class Layout(NamedTuple):
+    rows: int | None  # by the header
+    dim: int
+    binary: bool
+    body: int  # where the rows begin
+
+
+def is_likely(start: bytes) -> bool:
+    return bool(_HEADER.match(start) or _DECIMALS.match(start))
+
+
+def layout(start: bytes, name: str) -> Layout:
+    """What a file's first block shows."""
+    body = len(start) - len(start.removeprefix(codecs.BOM_UTF8).lstrip())
+    if header := _HEADER.match(start, body):
+        count, dim, body = int(header[1]), int(header[2]), header.end()
+        # A text file whose first row is bad must not pass for binary.
+        binary = _numbers(start[body:]) != dim and (
+            not _is_text(start[body : body + 4096]) or files.format_suffix(Path(name)) == ".bin"
+        )
+        found = Layout(count, dim, binary, body)
+    elif dim := _numbers(start[body:]):
+        found = Layout(None, dim, False, body)
+    else:
+        raise InputError(
+            f"{name} is not a vector file: it starts with {_shown(start[body:])}, and not with a "
+            "header such as '50000 300' or a key and its numbers. Check that it is the right one."
+        )
+    if not 1 <= dim <= MOST_DIMENSIONS:
+        raise InputError(f"{name} has {dim:,} dimensions, but may have 1 to {MOST_DIMENSIONS:,}.")
+    return found
+
+
+def _line(data: bytes) -> bytes:
+    return _LINE.match(data)[1]  # type: ignore[index]
+
+
+def _numbers(data: bytes) -> int:
+    """How many numbers end the first line, whose first field is a key whatever it looks like."""
+    fields = _line(data).split()[:0:-1]
+    return next((i for i, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+
+
+def _is_text(data: bytes) -> bool:
+    return not _CONTROL.search(data) and "\ufffd" not in data.decode(errors="replace")[:-1]
+
+
+def _shown(data: bytes) -> str:
+    line = _line(data).decode(errors="replace")
+    return repr(line[:50]) + "…" * (len(line) > 50)
+
+
+def blocks(pieces: Iterable[bytes], layout: Layout) -> Iterator[Block]:
+    if layout.binary:
+        return _binary_blocks(pieces, layout.dim)
+    return in_order(functools.partial(_text_block, layout.dim), _lines(pieces), usable_cores())
+
+
+def _binary_blocks(pieces: Iterable[bytes], dim: int) -> Iterator[Block]:
+    size, rest, none = 4 * dim, b"", np.zeros((0, dim), np.float32)
+    row = re.compile(rb"([^ ]*+ ).{%d}|.+" % size, re.DOTALL)  # or what is left, as an empty key
+    for piece in pieces:
+        data = rest = rest + piece
+        if heads := list(filter(None, row.findall(data))):
+            stops = np.cumsum(np.fromiter(map(len, heads), np.intp) + size)
+            rows = sliding_window_view(np.frombuffer(data, np.uint8), size)[stops - size]
+            yield Block([head[:-1].lstrip(b"\n") for head in heads], rows.view("<f4"))
+            rest = data[stops[-1] :]
+        if len(rest) > LONGEST_ROW:
+            break
+    if rest.strip():
+        yield Block([], none, f"it does not hold {dim} values. The file is cut off or damaged")
+
+
+def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks of whole lines, and then any last line that has no end."""
+    rest = b""
+    for piece in pieces:
+        if end := piece.rfind(b"\n") + 1 or piece.rfind(b"\r") + 1:
+            yield rest + memoryview(piece)[:end]
+            rest = piece[end:]
+        elif len(rest := rest + piece) > LONGEST_ROW:
+            break
+    yield rest
+
+
+def _text_block(dim: int, data: bytes) -> Block:
+    from negvec.vectors.formats import decimals  # loads Numba
+
+    if unended := bool(data) and data[-1] not in b"\r\n":
+        data += b"\n"
+    keys, rows, stop = decimals.parse(data, dim)
+    if stop < len(data):
+        line = _line(data[stop:])
+        not_finite = re.search(rb"\s[+-]?(nan|inf)", line, re.IGNORECASE)
+        reason = "has a value that is not finite" if not_finite else f"has {_numbers(line)}"
+        fault = f"a key and {dim} numbers are expected, but {_shown(line)} {reason}"
+        return Block(keys, rows, f"{fault}. Mend the row, or fetch the file again")
+    if unended and keys and not data[-2:].isspace():
+        *others, last = (len(field.lstrip(b"-")) for field in data.split()[-dim:])
+        if last < min(others, default=0):
+            fault = "its last number looks cut off. If the file is whole, add a line end to it"
+            return Block([], rows[:0], fault)
+    return Block(keys, rows)
+
+
+def write(path: Path, table: Table, *, binary: bool = False, header: bool = True) -> None:
+    words = spellings(path, table.key_list, r"\s")
+    with files.writing(path) as file:
+        file.write(b"%d %d\n" % table.matrix.shape * header)
+        heads = [f"{word} " for word in words]
+        if binary:
+            for head, row in zip(heads, table.matrix.astype("<f4", copy=False), strict=True):
+                file.write(b"%b%b\n" % (head.encode(), row.tobytes()))
+        else:
+            file.writelines(text_rows(heads, table.matrix, " "))
+
+
+def text_rows(heads: Sequence[str], matrix: Matrix, separator: str) -> Iterator[memoryview]:
+    """Blocks of lines, each of them a head and then a row's numbers."""
+    from negvec.vectors.formats import decimals  # loads Numba
+
+    size = max(BLOCK_BYTES // (8 * matrix.shape[1]), 1)
+
+    def spell(start: int) -> memoryview:
+        return decimals.spell(heads[start : start + size], matrix[start : start + size], separator)
+
+    return in_order(spell, range(0, len(matrix), size), usable_cores())
+
+
+def spellings(path: Path, keys: Sequence[Key], forbidden: str) -> list[str]:
+    """The keys as text, for a format in which they may not be empty or match `forbidden`."""
+    words, pattern = list(map(str, keys)), re.compile(rf"{forbidden}|\A\Z", re.ASCII)
+    for word in filter(pattern.search, words):
+        raise InputError(
+            f"{path} cannot hold the key {word!r}: whitespace ends a key. {_OTHER_SUFFIX}"
+        )
+    if words != list(keys):
+        if len(set(words)) < len(words):
+            raise InputError(
+                f"{path} cannot tell integer keys from the same digits. {_OTHER_SUFFIX}"
+            )
+        message = f"Integer keys will read back from {path} as strings. {_OTHER_SUFFIX}"
+        warnings.warn(message, stacklevel=5)
+    return words

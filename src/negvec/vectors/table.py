@@ -1,0 +1,121 @@
+"""Vectors by key."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from negvec.errors import InputError, UnknownKeyError
+from negvec.tokenizers import Tokenizer
+from negvec.vectors import search
+from negvec.vectors.search import Matrix
+from negvec.vocabulary import Key, Pairs
+
+
+class Table(Mapping[Key, Matrix]):
+    """A read-only mapping from keys to vectors. Integers are keys too, never row numbers."""
+
+    def __init__(
+        self,
+        keys: Iterable[Key],
+        matrix: ArrayLike,
+        tokenizer: Tokenizer | None = None,
+        phrases: Sequence[Pairs] = (),
+    ) -> None:
+        self.tokenizer, self.phrases = tokenizer, phrases  # how text became these keys
+        self._keys = list(keys)
+        self._matrix = np.asarray(matrix, np.float32).view()
+        self._matrix.flags.writeable = False
+        if self._matrix.ndim != 2 or len(self._matrix) != len(self._keys):
+            raise InputError(
+                f"There are {len(self._keys):,} keys and a matrix of shape {self._matrix.shape}. "
+                "Give one row for each key."
+            )
+
+    @property
+    def matrix(self) -> Matrix:
+        """One row for each key, in the order of `keys()`."""
+        return self._matrix
+
+    @property
+    def key_list(self) -> Sequence[Key]:
+        """The key of each row."""
+        return self._keys
+
+    @cached_property
+    def index(self) -> Mapping[Key, int]:
+        """The row of each key."""
+        rows = dict(zip(self._keys, range(len(self._keys)), strict=True))
+        if len(rows) < len(self._keys):
+            ((key, times),) = Counter(self._keys).most_common(1)
+            raise InputError(f"The key {key!r} is given {times} times. Keep one of its rows.")
+        return rows
+
+    @cached_property
+    def scales(self) -> Matrix:
+        """What makes each row a unit vector; zero for a row of zeros."""
+        scales = search.inverse_norms(self._matrix)
+        for row in np.flatnonzero(scales == 0):
+            if not np.isfinite(self._matrix[row]).all():
+                raise InputError(f"The vector of {self._keys[row]!r} is not finite. Leave it out.")
+        return scales
+
+    def find(self, word: Key) -> int | None:
+        """The row of this key or else of the key that the tokenizer makes of it, if any."""
+        if not isinstance(word, Hashable):
+            raise InputError(f"{word!r:.60} is not a key. Give one string or integer.")
+        if (row := self.index.get(word)) is None and self.tokenizer and isinstance(word, str):
+            return self.index.get(self.tokenizer.spell(word))
+        return row
+
+    def row(self, word: Key) -> int:
+        """Like `find`, but an unknown word is an error."""
+        if (row := self.find(word)) is None:
+            raise UnknownKeyError(word, self._keys)
+        return row
+
+    def key(self, word: Key) -> Key:
+        return self._keys[self.row(word)]
+
+    def rows(self, words: Key | Iterable[Key]) -> list[int]:
+        """`row` for one word, or for each of several."""
+        many = isinstance(words, Iterable) and not isinstance(words, str)
+        return [self.row(word) for word in cast(Iterable[Key], words if many else [words])]
+
+    def first(self, count: int) -> Self:
+        """The first rows, which in a model are the commonest keys. They are not copied."""
+        return type(self)(self._keys[:count], self._matrix[:count], self.tokenizer, self.phrases)
+
+    def only(self, keys: Iterable[Key]) -> Self:
+        """Those of these keys that are here, in the order that they have here."""
+        rows = sorted({self.index[key] for key in keys if key in self})
+        kept = (self._keys[row] for row in rows)
+        return type(self)(kept, self._matrix[rows], self.tokenizer, self.phrases)
+
+    def __getitem__(self, key: Key) -> Matrix:
+        if self.key(key) != key:  # a mapping's keys are exact
+            raise UnknownKeyError(key, self._keys)
+        return np.asarray(self._matrix[self.index[key]])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.index
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Table):
+            return NotImplemented
+        return self._keys == other._keys and np.array_equal(self._matrix, other._matrix)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._keys, self._matrix, self.tokenizer, self.phrases)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} keys, {self._matrix.shape[1]} dimensions>"
