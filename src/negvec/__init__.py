@@ -1,6 +1,8 @@
 """Word2vec with negative sampling. Start with `negvec.train`."""
 
 from negvec.analysis.comparison import Trial, compare
+from negvec.analysis.nodes import evaluate_links, evaluate_nodes
+from negvec.analysis.recommendation import holdout
 from negvec.analysis.samples import Samples, samples
 from negvec.errors import (
     DivergenceError,
@@ -12,12 +14,15 @@ from negvec.errors import (
 )
 from negvec.model import Epoch, Model, train
 from negvec.settings import Settings
+from negvec.sources.events.events import Events
+from negvec.sources.graphs.walks import Walks
 from negvec.sources.text import Text
 from negvec.vectors import Score, Vectors, evaluate
 
 __all__ = [
     "DivergenceError",
     "Epoch",
+    "Events",
     "InputError",
     "MissingLibraryError",
     "Model",
@@ -30,8 +35,12 @@ __all__ = [
     "Trial",
     "UnknownKeyError",
     "Vectors",
+    "Walks",
     "compare",
     "evaluate",
+    "evaluate_links",
+    "evaluate_nodes",
+    "holdout",
     "samples",
     "train",
 ]

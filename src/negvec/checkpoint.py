@@ -70,12 +70,13 @@ class Checkpoint:
 
     def restore(self, corpus: Corpus, matrices: tuple[Reals, Reals], frozen: Any) -> list[Tally]:
         """Replace the starting vectors by the saved ones, if any, and return the work done."""
-        self._data = digest([spell(corpus.vocabulary.keys), corpus.ids, *matrices, frozen])
+        made = [*corpus.maker.identity(), corpus.groups] if corpus.maker else []
+        self._data = digest([spell(corpus.vocabulary.keys), corpus.ids, *made, *matrices, frozen])
         if not self.path.exists():
             return []
         with native.opened(self.path) as (tensors, description):
             if description["checkpoint"]["data"] != self._data:
-                raise self._refusal("is for other text, or other starting vectors")
+                raise self._refusal("is for other data, or other starting vectors")
             matrices[0][:], matrices[1][:] = tensors["inputs"], tensors["outputs"]
             return list(map(Tally, tensors["losses"].tolist(), tensors["pairs"].tolist()))
 

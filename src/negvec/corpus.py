@@ -1,7 +1,7 @@
 """An encoded corpus: all that the trainer knows of its input."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,32 @@ from negvec.vocabulary import Vocabulary
 BREAK = -1  # stands between sequences; no window crosses it
 
 
+class Maker(Protocol):
+    """Makes the ids anew in each epoch, a stretch at a time."""
+
+    @property
+    def length(self) -> int:
+        """How many ids an epoch has."""
+
+    def stretch(self, start: int, stop: int, key: int) -> tuple[NDArray[np.int32], int]:
+        """The whole sequences that cover these places in an epoch, and the place of the first."""
+
+    def identity(self) -> list[Any]:
+        """Arrays and numbers that differ if the ids would."""
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Sequences of vocabulary rows, end to end, each followed by a `BREAK`."""
 
     vocabulary: Vocabulary
-    ids: NDArray[np.int32]  # mapped from disk when large
+    ids: NDArray[np.int32]  # mapped from disk when large; with a maker, only a sample
     counts: NDArray[np.int64]  # of each row in `ids`; the vocabulary's include earlier corpora
+    maker: Maker | None = None
+    # Empty, or each row's group. A pair's noise then comes from the group of its target.
+    groups: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    auto: dict[str, Any] = field(default_factory=dict)  # what "auto" means, if not as for text
+    marks_untrained: bool = False  # whether a key that is never trained gets zeros, and a note
 
     def __post_init__(self) -> None:
         self.ids.flags.writeable = False  # as when mapped from a file, so one kernel serves both
@@ -27,6 +46,10 @@ class Corpus:
     @property
     def words(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def length(self) -> int:
+        return self.maker.length if self.maker else len(self.ids)
 
     @property
     def sequences(self) -> int:

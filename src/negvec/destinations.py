@@ -6,27 +6,29 @@ from pathlib import Path
 
 from negvec import files
 from negvec.errors import InputError, SettingError
-from negvec.sources.text import Text
 from negvec.vectors import formats
 
 
 def check(
-    text: Text | None, output: Path | None, checkpoint: Path | None, work_dir: Path | None
+    inputs: list[files.PathLike],
+    output: Path | None,
+    checkpoint: Path | None,
+    work_dir: Path | None,
 ) -> None:
     if output and checkpoint and output.resolve() == checkpoint.resolve():
         raise SettingError("The checkpoint is removed at the end, so it cannot be the output.")
     written = [path for path in (output, checkpoint, work_dir and work_dir / "corpus") if path]
     for path in written:
         files.check_writable(path)
-    for folder in (Path(name) for name in (text.names() if text else [])):
+    for folder in map(Path, inputs):
         for path in written:
             if path.resolve().parent.is_relative_to(folder.resolve()):
                 raise InputError(
                     f"{path} is inside the input folder {folder}, so the next run would read it "
-                    "as text. Put it elsewhere."
+                    "too. Put it elsewhere."
                 )
     if output:
-        check_replaceable(output, text.expanded() if text else [])
+        check_replaceable(output, files.expand(inputs))
 
 
 def check_replaceable(output: Path, inputs: list[Path]) -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from negvec.corpus import Reading
 from negvec.errors import InputError, NegvecError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Rule, Settings
+from negvec.sources.structured import Structured, defaults_of
 from negvec.sources.text import Text
 from negvec.tokenizers import Tokenizer
 from negvec.training.objectives import Objective
@@ -28,7 +29,14 @@ __all__ = ["Epoch", "Model", "train"]
 
 CHECKPOINT_SECONDS = 300
 
-Source = Text | Reading | files.PathLike | Iterable[files.PathLike] | Iterable[Iterable[Key]]
+Source = (
+    Text
+    | Structured
+    | Reading
+    | files.PathLike
+    | Iterable[files.PathLike]
+    | Iterable[Iterable[Key]]
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -81,18 +89,36 @@ class Model:
         """For each key, its chance of being the word near these. They count as their mean."""
         if not (rows := self.vectors.rows(words)):
             raise InputError("There are no words to predict from. Give at least one.")
-        scores = self.output_vectors.matrix @ self.vectors.matrix[rows].mean(0)
-        return self._objective.probabilities(scores)
+        (logits,) = self.logits(self.vectors.matrix[rows].mean(0, keepdims=True))
+        weights = np.exp(logits - logits.max())
+        return np.asarray(weights / weights.sum())
+
+    def logits(self, inputs: NDArray[np.float32]) -> Iterator[NDArray[np.float64]]:
+        """For each input vector, the log of its `distribution` up to a constant."""
+        for scores in inputs @ self.output_vectors.matrix.T:
+            logits = self._objective.logits(scores.astype(np.float64))
+            logits[self.vectors.scales == 0] = -np.inf  # never trained
+            yield logits
 
     def predict(
-        self, words: Key | Iterable[Key], k: int = 10, *, include_given: bool = False
+        self,
+        words: Key | Iterable[Key],
+        k: int = 10,
+        *,
+        include_given: bool = False,
+        recent: int | None = None,
     ) -> list[tuple[Key, float]]:
-        """The k likeliest other words in `distribution(words)`, with their chances."""
+        """The k likeliest other words in `distribution(words)`, with their chances.
+
+        recent: predict from only this many of the last words, as for the next item of a history.
+        """
         k, keys, rows = COUNT.check("k", k), self.vocabulary.keys, self.vectors.rows(words)
-        chances, skipped = self.distribution(keys[row] for row in rows), set(rows)
+        first = 0 if recent is None else -COUNT.check("recent", recent)
+        chances, skipped = self.distribution(keys[row] for row in rows[first:]), set(rows)
         most = min(k + len(skipped), len(keys))
         best = sorted(np.argpartition(-chances, most - 1)[:most], key=lambda row: -chances[row])
-        return [(keys[r], float(chances[r])) for r in best if include_given or r not in skipped][:k]
+        kept = (row for row in best if chances[row] and (include_given or row not in skipped))
+        return [(keys[row], float(chances[row])) for row in kept][:k]
 
     def loss(self, source: Source) -> float:
         """The mean loss for a pair in other text, as in `history`. Unknown words are dropped."""
@@ -163,7 +189,8 @@ def train(
 ) -> Model:
     """Train word2vec. `settings` are the fields of `Settings`.
 
-    source: a text file, a folder, several of those, a `Text`, or any iterable of token lists.
+    source: a text file, a folder, several of those, a `Text`, any iterable of token lists,
+        `Walks` or `Events`.
     output: where to save the result, in the format that the suffix names.
     update: a model whose vocabulary and vectors to go on from; it is not changed.
     init: vectors to start from, for the keys that the text shares with them.
@@ -185,7 +212,7 @@ def train(
     Rule(float, 0, 10**9, "").check("checkpoint_seconds", checkpoint_seconds)
     old = Model.load(update) if isinstance(update, str | os.PathLike) else update
     given = _starting_vectors(init if old is None else old, settings, old is not None)
-    chosen = _settings(settings, old, given)
+    chosen = _settings(settings, old, given, defaults_of(source))
     saved, state, folder = (None if p is None else Path(p) for p in (output, checkpoint, work_dir))
 
     from negvec.checkpoint import Checkpoint  # these load Numba, which queries have no use for
@@ -193,7 +220,8 @@ def train(
     from negvec.sources.reading import Known, recognize
 
     source = recognize(source)
-    destinations.check(source if isinstance(source, Text) else None, saved, state, folder)
+    inputs = source.names() if isinstance(source, Text | Structured) else []
+    destinations.check(inputs, saved, state, folder)
     with silenced(quiet):
         known = Known(old.vocabulary, old.vectors.tokenizer) if old else None
         kept = Checkpoint(state, chosen, folder) if state else None
@@ -208,7 +236,7 @@ def train(
                 callback(model(matrix.copy() for matrix in run.runner.matrices()))
 
         run.train(after_epoch, checkpoint_seconds)
-        result = model(run.runner.finish())
+        result = model(run.finish())
         if saved:
             is_export = formats.format_of(saved) != "native"
             (result.vectors if is_export else result).save(saved)
@@ -264,11 +292,13 @@ def _starting_vectors(
     return [] if start is None else [start]
 
 
-def _settings(values: dict[str, Any], old: Model | None, given: list[Vectors]) -> Settings:
+def _settings(
+    values: dict[str, Any], old: Model | None, given: list[Vectors], defaults: dict[str, Any]
+) -> Settings:
     """An update inherits the model's settings, and starting vectors fix the dimensions."""
     for name in values.keys() & {field.name for field in dataclasses.fields(Text)}:
         raise SettingError(f"{name} is about the text: train on negvec.Text(path, {name}=...).")
-    inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else {}
+    inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else dict(defaults)
     for name in ("architecture", "objective") if old else ():
         if values.get(name, inherited[name]) != inherited[name]:
             raise SettingError(

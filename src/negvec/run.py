@@ -21,7 +21,7 @@ from negvec.sources.reading import Known, read, read_known
 from negvec.sources.text import Text
 from negvec.training.pacing import keep_probability
 from negvec.training.schedule import Epoch
-from negvec.training.trainer import Trainer
+from negvec.training.trainer import Trainer, clear_untrained
 from negvec.vectors import Vectors
 from negvec.vocabulary import Key, Vocabulary
 
@@ -49,9 +49,9 @@ class Run:
             stamp += digest(start.known.vocabulary.tensors().values())
         kept = checkpoint and checkpoint.load_corpus(stamp)
         corpus, self.tokenizer = kept or read(source, settings, start.known, work_dir)
-        self.settings = settings.for_corpus(corpus.words)
+        self.settings = settings.for_corpus(corpus.words, corpus.auto)
         corpus = replace(corpus, vocabulary=with_tree(corpus.vocabulary, self.settings))
-        self.vocabulary = corpus.vocabulary
+        self.vocabulary, self._marks_untrained = corpus.vocabulary, corpus.marks_untrained
 
         frozen = _frozen(corpus, start)
         self._trainer = Trainer(corpus, self.settings, frozen)
@@ -79,6 +79,13 @@ class Run:
 
     def history(self) -> list[Epoch]:
         return self._trainer.history()
+
+    def finish(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        inputs, outputs = self.runner.finish()
+        if self._marks_untrained and len(rows := clear_untrained(inputs, self.settings.seed)):
+            some = ", ".join(f"{self.vocabulary.keys[row]!r:.40}" for row in rows[:5])
+            say(f"{len(rows):,} keys had no neighbor to train on, and their vectors are 0: {some}")
+        return inputs, outputs
 
     def train(self, after_epoch: Callable[[], None], checkpoint_seconds: float) -> None:
         if not self._checkpoint:

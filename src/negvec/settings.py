@@ -134,8 +134,11 @@ class Settings:
             raise SettingError(f"There is no setting named {name}. {hint}")
         return cls(**values)
 
-    def for_corpus(self, words: int) -> Self:
-        """Replace each "auto" by its value for a corpus of this size (see docs/training.md)."""
+    def for_corpus(self, words: int, own: dict[str, Any] | None = None) -> Self:
+        """Replace each "auto" by its value for a corpus of this size (see docs/training.md).
+
+        A source may have its `own` values.
+        """
         effort = round(5 * (16_000_000 / words) ** 0.25)
         auto: dict[str, Any] = {
             "negative": min(max(effort, 3), 15),
@@ -143,6 +146,7 @@ class Settings:
             "subsample": min(max(round(10 / words, 3), 1e-3), 1),  # or a toy corpus would vanish
             "learning_rate": _LEARNING_RATES[self.architecture],
         }
+        auto |= own or {}
         used = auto.keys() - UNUSED[self.objective]
         missing = {name: auto[name] for name in used if getattr(self, name) is None}
         return dataclasses.replace(self, **missing)

@@ -1,22 +1,26 @@
 """Training one corpus under several settings."""
 
+import functools
 import itertools
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean, median, stdev
 from typing import Any, NamedTuple
 
 from negvec import files, vectors
+from negvec.analysis import recommendation
 from negvec.corpus import Reading
 from negvec.errors import SettingError
 from negvec.messages import say, silenced
-from negvec.model import Source, train
+from negvec.model import Model, Source, train
 from negvec.settings import UNUSED, Rule, Settings
+from negvec.sources.structured import Structured, defaults_of
 from negvec.vectors import questions
 from negvec.vectors.evaluation import mean_score
+
+_Scores = tuple[dict[str, float | None], float | None]  # each, and their summary
 
 
 class Trial(NamedTuple):
@@ -28,8 +32,8 @@ class Trial(NamedTuple):
     nanoseconds_per_pair: float
     rows_per_pair: float  # the output rows that a true pair's loss involves
     loss: float  # in the last epoch; comparable only within one objective and K
-    scores: dict[str, float | None]  # by test set
-    mean_score: float | None
+    scores: dict[str, float | None]  # by test set, or by measure of a holdout
+    mean_score: float | None  # of the test sets, or else the hit rate
     deviation: float | None  # of the mean score, from seed to seed
 
 
@@ -38,6 +42,8 @@ def compare(
     vary: Mapping[str, Iterable[Any]],
     *,
     evaluate: files.PathLike | Iterable[files.PathLike] = (),
+    holdout: bool = False,
+    include_seen: bool = False,
     seeds: int = 1,
     quiet: bool = False,
     **settings: Any,
@@ -45,30 +51,53 @@ def compare(
     """Read the source once, and train it with every combination of the values in `vary`.
 
     evaluate: test sets, or folders of them.
+    holdout, include_seen: score `Events` as `negvec.holdout` does.
     seeds: how many runs to make of each.
     settings: those of `train`, for all the runs.
     """
     from negvec.sources.reading import read
 
     seeds = Rule(int, 1, 1000, "").check("seeds", seeds)
-    plans = _plans(vary, settings)
+    plans = _plans(vary, settings, defaults_of(source))
     sets = files.expand([evaluate] if isinstance(evaluate, str | os.PathLike) else evaluate)
     for path in sets:  # so that a bad one is refused before training
         questions.read(path)
 
+    @functools.cache
+    def reading(min_count: int, max_vocab: int | None) -> tuple[Reading, list[Any]]:
+        limited = replace(plans[0][1], min_count=min_count, max_vocab=max_vocab)
+        if holdout:
+            return recommendation.split(source, limited, None)
+        least = min(plan.min_count for _, plan in plans)
+        if isinstance(source, Structured) or (min_count, max_vocab) == (least, None):
+            return read(source, limited), []
+        whole = reading(least, None)[0]
+        return whole._replace(corpus=whole.corpus.commonest(min_count, max_vocab)), []
+
+    def score(cases: list[Any], model: Model) -> _Scores:
+        found = {str(path): vectors.evaluate(model.vectors, path).value for path in sets}
+        mean = mean_score(found.values())
+        if cases:
+            recall = recommendation.recall(model, cases, source, include_seen)
+            found |= dict(zip(recall._fields[:4], recall, strict=False))
+            mean = mean if sets else recall.hit_rate
+        return found, mean
+
     trials = []
     with silenced(quiet):
-        least = min(plan.min_count for _, plan in plans)
-        whole = read(source, replace(plans[0][1], min_count=least, max_vocab=None))
         for values, plan in plans:
+            part, cases = reading(plan.min_count, plan.max_vocab)
             say(f"Training with {' '.join(f'{name}={value}' for name, value in values.items())}")
-            part = whole._replace(corpus=whole.corpus.commonest(plan.min_count, plan.max_vocab))
-            trials.append(_try(values, part, plan, seeds, sets))
+            trials.append(_try(values, part, plan, seeds, functools.partial(score, cases)))
     return trials
 
 
 def _try(
-    values: dict[str, Any], source: Reading, plan: Settings, seeds: int, sets: list[Path]
+    values: dict[str, Any],
+    source: Reading,
+    plan: Settings,
+    seeds: int,
+    score: Callable[[Model], _Scores],
 ) -> Trial:
     from negvec.training.pacing import plan_pacing
 
@@ -82,9 +111,9 @@ def _try(
         seconds.append(time.perf_counter() - start)
         losses.append(model.history[-1].loss)
         with silenced(True):
-            scores.append([vectors.evaluate(model.vectors, path).value for path in sets])
+            scores.append(score(model))
     trained = replace(source.corpus, vocabulary=model.vocabulary)
-    means = [mean for mean in map(mean_score, scores) if mean is not None]
+    means = [mean for _, mean in scores if mean is not None]
     return Trial(
         values,
         keys=len(model.vectors),
@@ -92,14 +121,14 @@ def _try(
         nanoseconds_per_pair=1e9 * median(seconds) / sum(epoch.pairs for epoch in model.history),
         rows_per_pair=plan_pacing(trained, model.settings).rows_per_pair,
         loss=fmean(losses),
-        scores={str(path): mean_score(row) for path, *row in zip(sets, *scores, strict=True)},
+        scores={name: mean_score(found[name] for found, _ in scores) for name in scores[0][0]},
         mean_score=mean_score(means),
         deviation=stdev(means) if len(means) > 1 else None,
     )
 
 
 def _plans(
-    vary: Mapping[str, Iterable[Any]], fixed: dict[str, Any]
+    vary: Mapping[str, Iterable[Any]], fixed: dict[str, Any], defaults: dict[str, Any]
 ) -> list[tuple[dict[str, Any], Settings]]:
     """A fixed setting holds for those of the objectives that use it."""
     named = vary.items() if isinstance(vary, Mapping) else []
@@ -116,5 +145,5 @@ def _plans(
         values = dict(zip(lists, combination, strict=True))
         dropped = set(UNUSED.get(values.get("objective", ""), ())) - set.intersection(*unused)
         kept = {name: value for name, value in fixed.items() if name not in dropped}
-        plans.append((values, Settings.named(kept | values)))
+        plans.append((values, Settings.named(defaults | kept | values)))
     return plans

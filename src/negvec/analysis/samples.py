@@ -78,11 +78,11 @@ class Samples:
 
         corpus, settings = self._corpus, self.settings
         pacing = plan_pacing(corpus, settings)
-        schedule = Schedule(len(corpus.ids), pacing.chunk_size, settings)
+        schedule = Schedule(corpus.length, pacing.chunk_size, settings)
         batcher = Batcher(make_sampler(settings, pacing), None, pacing.chunk_size, Private(0, 0))
         for epoch in range(settings.epochs):
             for chunk in sorted(schedule.epoch(epoch)):
-                yield _table(batcher.batch, batcher.fill(corpus.ids, chunk)[0])
+                yield _table(batcher.batch, batcher.fill(*chunk.within(corpus))[0])
 
 
 def samples(
@@ -134,7 +134,8 @@ def _table(batch: Batch, tiles: int) -> SampleBatch:
     words, weights = batch.targets.rows[places], batch.targets.weight[places]
     if first_noise[-1]:
         tile = np.arange(tiles).repeat(np.diff(first_input))
-        pools = batch.inputs._replace(start=first_noise[tile], stop=first_noise[tile + 1])
+        start, stop = first_noise[tile], first_noise[tile + 1]
+        pools = batch.inputs._replace(start=start, stop=stop, gap=np.zeros_like(start))
         sharers, places = pools.flat(0, len(tile))
         scales = batch.noise_scale[: len(places)] if len(batch.noise_scale) else 1
         owners, words = np.append(owners, sharers), np.append(words, batch.noise[places])

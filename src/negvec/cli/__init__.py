@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from negvec.cli import analysis, queries, training
+from negvec.cli import analysis, evaluation, queries, structured, training
 from negvec.errors import NegvecError
 from negvec.messages import say
 
@@ -21,10 +21,12 @@ app = typer.Typer(
 for command in (
     training.demo,
     training.train,
+    structured.graph,
+    structured.items,
     queries.similar,
     queries.analogy,
     queries.predict,
-    queries.evaluate,
+    evaluation.evaluate,
     queries.convert,
     queries.info,
     analysis.samples,

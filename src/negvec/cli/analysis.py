@@ -11,6 +11,8 @@ from negvec.analysis.samples import DEFAULTS, is_sentence
 from negvec.cli import options
 from negvec.cli.options import Inputs, Options, Quiet
 from negvec.cli.output import AsJson, show, stream
+from negvec.cli.structured import IncludeSeen, event_options
+from negvec.model import Source
 
 
 @options.with_groups(text=options.text, settings=options.settings(DEFAULTS))
@@ -39,7 +41,7 @@ def samples(
     stream(names, (row[: len(names)] for row in itertools.islice(rows, limit)), as_json)
 
 
-@options.with_groups(text=options.text, settings=options.settings())
+@options.with_groups(text=options.text, events=event_options, settings=options.settings())
 def compare(
     inputs: Inputs,
     vary: Annotated[
@@ -47,7 +49,10 @@ def compare(
         typer.Option(metavar="NAME=A,B,C", help="A setting's values. Repeat it for a grid."),
     ],
     text: Options,
+    events: Options,
     settings: Options,
+    holdout: Annotated[bool, typer.Option(help="Score each group's last event.")] = False,
+    include_seen: IncludeSeen = False,
     evaluate: Annotated[
         list[Path] | None, typer.Option(help="A test set or a folder of them. It may be repeated.")
     ] = None,
@@ -56,10 +61,15 @@ def compare(
     quiet: Quiet = False,
 ) -> None:
     """Train with each value of a setting, and show the cost and the scores."""
-    source, sets = negvec.Text(inputs, **text), evaluate or []
-    trials = negvec.compare(
-        source, _varied(vary), evaluate=sets, seeds=seeds, quiet=quiet, **settings
-    )
+    source: Source = negvec.Text(inputs, **text)
+    if any(events.values()):
+        source = negvec.Events(inputs, encoding=text["encoding"], **events)
+    scoring: Options = {
+        "evaluate": evaluate or [],
+        "holdout": holdout,
+        "include_seen": include_seen,
+    }
+    trials = negvec.compare(source, _varied(vary), seeds=seeds, quiet=quiet, **scoring, **settings)
     rows = [_row(trial) for trial in trials]
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
     show([trial._asdict() for trial in trials], table, as_json)
@@ -81,7 +91,7 @@ def _row(trial: negvec.Trial) -> dict[str, Any]:
     row |= {"keys": f"{trial.keys:,}", "seconds": f"{trial.seconds:.2f}"}
     row |= {"ns/pair": f"{trial.nanoseconds_per_pair:,.1f}"}
     row |= {"rows/pair": f"{trial.rows_per_pair:,.1f}", "loss": trial.loss}
-    if len(trial.scores) > 1:
+    if len(trial.scores) > 1 and "hit_rate" not in trial.scores:
         row["mean"] = trial.mean_score
     if trial.deviation is not None:
         row["deviation"] = trial.deviation

@@ -48,7 +48,7 @@ def _signed(function: Any, parameters: list[inspect.Parameter]) -> Callable[...,
 def settings(defaults: Mapping[str, Any] | None = None) -> Callable[..., Options]:
     """A group that gives the settings a user named: any, or those that have these defaults."""
     parameters = []
-    for name, default in (defaults or _DEFAULTS).items():
+    for name, default in (defaults or DEFAULTS).items():
         rule = RULES[name]
         options: Options = {"help": rule.help, "rich_help_panel": "Settings"}
         options["show_default"] = str(default)
@@ -73,7 +73,7 @@ def settings(defaults: Mapping[str, Any] | None = None) -> Callable[..., Options
     return _signed(named, parameters)
 
 
-_DEFAULTS = {field.name: field.default for field in dataclasses.fields(Settings)}
+DEFAULTS = {field.name: field.default for field in dataclasses.fields(Settings)}
 
 
 def parse(text: str) -> float | str:

@@ -13,7 +13,6 @@ from negvec.cli.options import keys_in
 from negvec.cli.output import AsJson, show, stream
 from negvec.messages import say
 from negvec.vectors import formats
-from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
 from negvec.vectors.queries import COUNT, Neighbors
 from negvec.vocabulary import Key
 
@@ -28,6 +27,7 @@ def similar(
     minus: Annotated[list[str] | None, typer.Option(help="A key to subtract.")] = None,
     every: Annotated[bool, typer.Option("--all", help="List every key's neighbors.")] = False,
     among: Among = None,
+    kind: Annotated[str | None, typer.Option("--type", help="Only nodes of this type.")] = None,
     k: Count = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -36,6 +36,9 @@ def similar(
         raise negvec.SettingError("Give either a key or --all.")
     vectors = negvec.Vectors.load(model)
     allowed = _keys_in(vectors, among)
+    if kind is not None:
+        typed = vectors.of_type(kind)
+        allowed = typed if allowed is None else list({*typed} & {*allowed})
     if every:
         found = vectors.similar_all(k, among=allowed)
         rows = ((key, n, *pair) for key, pairs in found for n, pair in enumerate(pairs, 1))
@@ -69,37 +72,14 @@ def predict(
     words: list[str],
     k: Count = 10,
     include_given: Annotated[bool, typer.Option(help="Let WORDS be results too.")] = False,
+    recent: Annotated[int | None, typer.Option(help="Predict from only the last few.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the likeliest words near WORDS, with their probabilities."""
     whole = negvec.Model.load(model)
     given = [_key(whole.vectors, word) for word in words]
-    found = whole.predict(given, k, include_given=include_given)
+    found = whole.predict(given, k, include_given=include_given, recent=recent)
     show([{"key": key, "probability": chance} for key, chance in found], found, as_json)
-
-
-def evaluate(
-    model: ModelPath,
-    sets: Annotated[list[Path], typer.Argument(help="Analogy or word-pair files, or folders.")],
-    limit: Annotated[
-        int, typer.Option(help="Answer analogies among this many of the commonest keys.")
-    ] = ANALOGY_LIMIT,
-    as_json: AsJson = False,
-) -> None:
-    """Score a model on analogies (accuracy) and word pairs (Spearman's correlation)."""
-    vectors = negvec.Vectors.load(model)
-    scores = {path: negvec.evaluate(vectors, path, limit=limit) for path in files.expand(sets)}
-    if not scores:
-        raise negvec.InputError(f"There are no files in {sets[0]}.")
-    mean = mean_score(score.value for score in scores.values())
-    table: list[tuple[Any, ...]] = [("set", "metric", "score", "coverage")]
-    table += [
-        (path.name, s.metric, s.value, f"{s.answered:,} of {s.total:,} ({s.coverage:.0%})")
-        for path, s in scores.items()
-    ]
-    table += [("mean", "", mean, "")] if len(scores) > 1 else []
-    result = [{"path": str(p), **s._asdict(), "coverage": s.coverage} for p, s in scores.items()]
-    show({"sets": result, "mean": mean}, table, as_json)
 
 
 def info(model: ModelPath, as_json: AsJson = False) -> None:

@@ -1,20 +1,35 @@
 """Choosing the vocabulary, and turning tokens' ids into its rows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from negvec.corpus import BREAK, Corpus
 from negvec.errors import InputError
 from negvec.settings import Settings
 from negvec.sources.encoding import Encoded
-from negvec.sources.interning import DROPPED, translate
+from negvec.sources.interning import DROPPED, Ids, Interner, translate
 from negvec.vocabulary import Pairs, Vocabulary
 
 
 def rank(encoded: Encoded, settings: Settings, known: Vocabulary, phrases: list[Pairs]) -> Corpus:
-    """Known keys keep their rows. New ones follow, commonest first; ties go to the first seen."""
     interner, ids = encoded
+    vocabulary, rows, counts = choose(interner, encoded.counts(), settings, known, phrases)
+    return Corpus(vocabulary, ids[: translate(ids, rows)], counts)
+
+
+def choose(
+    interner: Interner,
+    counts: NDArray[np.int64],
+    settings: Settings,
+    known: Vocabulary,
+    phrases: list[Pairs],
+) -> tuple[Vocabulary, Ids, NDArray[np.int64]]:
+    """The vocabulary, the row of each id, and each row's part of these counts.
+
+    Known keys keep their rows. New ones follow, commonest first; ties go to the first seen.
+    """
     old = interner.add_keys(known.keys)
-    counts, hashes = encoded.counts(), interner.hashes()
+    counts, hashes = np.pad(counts, (0, interner.size - len(counts))), interner.hashes()
     if not counts.any():
         raise InputError("The input holds no words. Check that it is the right one, and not empty.")
 
@@ -51,4 +66,4 @@ def rank(encoded: Encoded, settings: Settings, known: Vocabulary, phrases: list[
         phrases=phrases,
         tree=known.tree,
     )
-    return Corpus(vocabulary, ids[: translate(ids, rows)], counts[chosen])
+    return vocabulary, rows, counts[chosen]

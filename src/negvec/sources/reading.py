@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from negvec import files
-from negvec.corpus import Corpus, Reading
+from negvec.corpus import Reading
 from negvec.errors import InputError, SettingError
 from negvec.messages import say, silenced
 from negvec.settings import Settings
@@ -18,6 +18,7 @@ from negvec.sources.encoding import Encoded, encode
 from negvec.sources.interning import byte_classes
 from negvec.sources.ranking import rank
 from negvec.sources.spool import Spool
+from negvec.sources.structured import Structured
 from negvec.sources.text import Text, is_series
 from negvec.tokenizers import Tokenizer, detection, words
 from negvec.vocabulary import Vocabulary, phrase
@@ -39,19 +40,19 @@ class _Input(NamedTuple):
     rereadable: bool
 
 
-def recognize(source: Any) -> Text | Reading | Iterator[Any]:
-    """Whatever users give `train`, as a `Text` or as token lists."""
-    if isinstance(source, Text | Reading):
+def recognize(source: Any) -> Text | Structured | Reading | Iterator[Any]:
+    """Whatever users give `train`, as a `Text`, a structured source or token lists."""
+    if isinstance(source, Text | Structured | Reading):
         return source
     if isinstance(source, str | os.PathLike):
         return Text(source)
     if is_series(source):
         is_text = any(isinstance(value, str) for value in itertools.islice(source, 1000))
         return Text(source) if is_text else iter(source)
-    if not isinstance(source, Iterable) or hasattr(source, "columns"):
+    if not isinstance(source, Iterable) or hasattr(source, "columns") or hasattr(source, "edges"):
         raise InputError(
-            f"Cannot train on a {type(source).__name__}. Give a path, one column of text, or "
-            "lists of tokens."
+            f"Cannot train on a {type(source).__name__}. Give a path, one column of text or "
+            "lists of tokens; or use negvec.Walks or negvec.Events."
         )
     items = iter(source)
     first = list(itertools.islice(items, 1))
@@ -66,6 +67,8 @@ def read(
     if isinstance(source, Reading):
         return source
     vocabulary, tokenizer = known or (Vocabulary(), None)
+    if isinstance(source, Structured):
+        return Reading(source.read(settings, vocabulary, work_dir), tokenizer)
     if isinstance(source, Text):
         encoded, tokenizer = _encode_text(source, settings, known, spool)
     else:
@@ -91,7 +94,7 @@ def read_known(source: Any, settings: Settings, known: Known) -> tuple[Reading, 
     with silenced(True):
         corpus, tokenizer = read(source, replace(settings, max_vocab=len(vocabulary)), known)
     unknown = int(corpus.vocabulary.rare_counts.sum() - vocabulary.rare_counts.sum())
-    reading = Reading(Corpus(vocabulary, corpus.ids, vocabulary.counts), tokenizer)
+    reading = Reading(replace(corpus, vocabulary=vocabulary, counts=vocabulary.counts), tokenizer)
     return reading, corpus.words + unknown
 
 

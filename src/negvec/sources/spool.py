@@ -17,10 +17,10 @@ MEMORY_BYTES = 1 << 27  # of ids; more than this go to disk
 class Spool:
     """A growing array of ids: in memory while small, then in a file that has no name to leak."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, memory: int | None = None) -> None:
         lasting = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)  # /tmp may be RAM
         self._folder = folder or Path("/var/tmp" if lasting else tempfile.gettempdir())
-        self._memory = bytearray()
+        self._memory, self._most = bytearray(), memory or MEMORY_BYTES
         self._file: BinaryIO | None = None
 
     def expect(self, text_bytes: int) -> None:
@@ -31,7 +31,7 @@ class Spool:
 
     def append(self, ids: Ids) -> None:
         self._memory += ids.data
-        if self._file or len(self._memory) > MEMORY_BYTES:
+        if self._file or len(self._memory) > self._most:
             try:
                 self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
                 self._file.write(self._memory)

@@ -54,7 +54,7 @@ def _joined(cells: Cells, where: str) -> Iterator[bytes]:
     yield decoding.plain("\n".join([*texts, ""]))
 
 
-def _find(column: str, names: Iterable[str]) -> str | None:
+def find_column(column: str, names: Iterable[str]) -> str | None:
     """The column's own spelling or, failing that, one that differs in case or padding."""
     alike = [name for name in names if name.strip().casefold() == column.strip().casefold()]
     return column if column in alike else next(iter(alike), None)
@@ -75,7 +75,7 @@ def _json(lines: Iterator[str], column: str, name: str) -> Cells:
             record = None
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number:,}: each line must be one whole JSON object.")
-        if (key := column if column in record else _find(column, record)) is not None:
+        if (key := column if column in record else find_column(column, record)) is not None:
             others = None
             yield number, record[key]
         elif others is not None and len(others) < 20:
@@ -95,7 +95,7 @@ def _header(top: list[str], column: str, name: str) -> tuple[int, str, list[str]
             next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
         ]
         for number, row in enumerate(rows, 1):
-            if _find(column, row) is not None:
+            if find_column(column, row) is not None:
                 alike = sum(len(other) == len(row) for other in rows[number:])
                 found.append(((len(row) > 1 and alike, -number), (number, separator, row)))
     if not found:
@@ -106,7 +106,7 @@ def _header(top: list[str], column: str, name: str) -> tuple[int, str, list[str]
 def _csv(lines: Iterator[str], top: list[str], column: str, name: str) -> Cells:
     csv.field_size_limit(2**31 - 1)
     skipped, separator, header = _header(top, column, name)
-    index = header.index(_find(column, header) or column)
+    index = header.index(find_column(column, header) or column)
     body = itertools.islice(lines, skipped, None)
     rows = csv.reader(body, delimiter=separator, skipinitialspace=len(header) > 1, strict=True)
     try:
@@ -129,7 +129,7 @@ def _parquet(path: Path, column: str) -> Cells:
         table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
         described = connection.execute(f"DESCRIBE SELECT * {table}", name).fetchall()
         columns = [row[0] for row in described]
-        if (key := _find(column, columns)) is None:
+        if (key := find_column(column, columns)) is None:
             raise _missing(column, str(path), columns)
         result = connection.execute(f"SELECT #{columns.index(key) + 1} {table}", name)
         batches = iter(lambda: result.fetchmany(2048), [])

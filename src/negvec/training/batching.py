@@ -15,6 +15,8 @@ from negvec.tree import Paths
 
 
 def make_sampler(settings: Settings, pacing: Pacing) -> Sampler:
+    groups = pacing.objective.groups
+    shares = np.bincount(groups, pacing.objective.noise) if len(groups) else np.ones(1)
     return Sampler(
         keep=keep_table(pacing.keep),
         noise=alias_table(pacing.objective.noise),
@@ -24,6 +26,8 @@ def make_sampler(settings: Settings, pacing: Pacing) -> Sampler:
         rates=rate_table(pacing.rates),
         cbow=settings.architecture == "cbow",
         exclude_window=settings.exclude_window,
+        groups=groups,
+        group_scales=(1 / shares.clip(1e-30)).astype(np.float32),
     )
 
 
@@ -35,7 +39,9 @@ class Batcher:
         self._crowd = np.zeros(CROWD_SLOTS, np.float32)
         true = 1 if sampler.cbow else 2 * sampler.window  # the most for one input
         shared = math.ceil(true * sampler.pool)
-        self._sampled = batch = Batch.empty(size, sampler.window, shared, sampler.exclude_window)
+        scaled = sampler.exclude_window or len(sampler.groups) > 0
+        self._sampled = batch = Batch.empty(size, sampler.window, shared, scaled)
+        self._shares = np.zeros_like(sampler.group_scales)
         if sampler.cbow:
             batch = batch._replace(inputs=batch.targets, targets=batch.inputs, mixed=True)
 
@@ -67,5 +73,5 @@ class Batcher:
                 self._true, windows, inputs, random, sampler, private, batch.targets
             )
         elif len(batch.noise_scale):
-            targets.mask_noise(batch, tiles, windows)
+            targets.scale_noise(batch, tiles, windows, sampler, private, self._shares)
         return tiles, pairs

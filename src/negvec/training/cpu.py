@@ -69,7 +69,7 @@ class CpuRunner:
     def __init__(
         self, corpus: Corpus, settings: Settings, pacing: Pacing, frozen: NDArray[np.bool_]
     ) -> None:
-        self._ids, self._dim, self._size = corpus.ids, settings.dim, len(corpus.vocabulary)
+        self._corpus, self._dim, self._size = corpus, settings.dim, len(corpus.vocabulary)
         self._layout, self._exact = Layout.of(settings.dim), settings.objective == "softmax"
         needed = self._size * (8 * self._layout.stride + 4 * settings.dim)
         if needed > usable_memory():
@@ -124,7 +124,7 @@ class CpuRunner:
 
     def train(self, thread: int, chunk: Chunk) -> Tally:
         batcher = self._batchers[thread]
-        tiles, pairs = batcher.fill(self._ids, chunk)
+        tiles, pairs = batcher.fill(*chunk.within(self._corpus))
         batch, private, scratch = batcher.batch, batcher.private, self._scratch[thread]
         if self._exact:
             rate = (chunk.first_rate + chunk.last_rate) / 2

@@ -23,6 +23,7 @@ class Objective:
     """Negative sampling: a pair's target is its word's row, and K noise rows stand against it."""
 
     paths: Paths | None = None
+    groups: NDArray[np.int32] = np.zeros(0, np.int32)
 
     def __init__(self, settings: Settings, counts: NDArray[np.int64], tree: Tree) -> None:
         self.negative = settings.negative or 0
@@ -32,6 +33,12 @@ class Objective:
     def of(settings: Settings, counts: NDArray[np.int64], tree: Tree) -> "Objective":
         kinds = {"nce": _Contrastive, "hierarchical": _Hierarchical, "softmax": _Softmax}
         return kinds.get(settings.objective, Objective)(settings, counts, tree)
+
+    def group_noise(self, groups: NDArray[np.int32], counts: NDArray[np.int64]) -> None:
+        """Give each group the same share of the noise as it has of the true pairs."""
+        noise = self.noise + 1e-12  # so that no group is without
+        shares = (np.bincount(groups, counts) + 1) / np.bincount(groups, noise).clip(1e-12)
+        self.groups, self.noise = groups, noise * shares[groups] / (noise @ shares[groups])
 
     def offsets(self) -> ByRow:
         """What is added to each row's scores before the sigmoid; empty for nothing."""
@@ -47,13 +54,8 @@ class Objective:
         true, noise = self.by_output(share), self.negative * self.noise
         return float(np.sum(true * np.logaddexp(0, -offsets) + noise * np.logaddexp(0, offsets)))
 
-    def probabilities(self, scores: NDArray[Any]) -> ByRow:
-        """P(word | input) for each key, given θ · e for each output row."""
-        logs = self._logits(scores.astype(np.float64))
-        weights = np.exp(logs - logs.max())
-        return np.asarray(weights / weights.sum())
-
-    def _logits(self, scores: ByRow) -> ByRow:
+    def logits(self, scores: ByRow) -> ByRow:
+        """log P(word | input) for each key, up to a constant, given θ · e for each output row."""
         return scores + self._log_noise  # at best, a score is log(P(word | input) / (K P(noise)))
 
     @cached_property
@@ -67,7 +69,7 @@ class _Contrastive(Objective):
     def offsets(self) -> ByRow:
         return -math.log(self.negative * len(self.noise)) - self._log_noise
 
-    def _logits(self, scores: ByRow) -> ByRow:
+    def logits(self, scores: ByRow) -> ByRow:
         return scores
 
 
@@ -83,7 +85,7 @@ class _Hierarchical(Objective):
     def by_output(self, by_key: NDArray[Any]) -> NDArray[Any]:
         return self.paths.below(by_key)
 
-    def _logits(self, scores: ByRow) -> ByRow:
+    def logits(self, scores: ByRow) -> ByRow:
         return self.paths.log_probabilities(scores)
 
 
@@ -91,5 +93,5 @@ class _Softmax(Objective):
     def untrained_loss(self, share: ByRow) -> float:
         return math.log(len(share))
 
-    def _logits(self, scores: ByRow) -> ByRow:
+    def logits(self, scores: ByRow) -> ByRow:
         return scores

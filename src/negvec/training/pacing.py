@@ -15,7 +15,7 @@ from negvec.training.batch import TILE
 from negvec.training.objectives import ByRow, Objective
 
 # At K = 5, the noise rows in a pool for each true pair of an input. CBOW's has only one.
-_POOLS = {"skipgram": 1.8, "cbow": 5.0}
+_POOLS = {"skipgram": 1.8, "cbow": 4.0}
 
 
 class Pacing(NamedTuple):
@@ -45,6 +45,8 @@ def keep_probability(counts: NDArray[np.int64], subsample: float) -> ByRow:
 def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     counts, cbow = corpus.counts, settings.architecture == "cbow"
     objective = Objective.of(settings, counts, corpus.vocabulary.tree)
+    if len(corpus.groups):
+        objective.group_noise(corpus.groups, counts)
     negative, noise = objective.negative, objective.noise
 
     def by_side(by_key: NDArray[Any]) -> ByRow:
@@ -61,7 +63,7 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     chunk_size, stale = _chunk_size(settings, 1 + pool if pool else rows_per_pair), TILE
     if settings.objective == "softmax":  # a chunk is one step, and each thread is taking one
         rows_per_pair = len(counts)
-        chunk_size = max(min(len(corpus.ids) // 256, 2**25 // len(counts), 512), TILE)
+        chunk_size = max(min(corpus.length // 256, 2**25 // len(counts), 512), TILE)
         stale = chunk_size * settings.threads
 
     # Rare words get few steps, so theirs are longer: somewhat for inputs, more for outputs.

@@ -30,6 +30,8 @@ class Sampler(NamedTuple):
     rates: Reals  # by row, at least its highest learning rate
     cbow: bool = False  # then a window is one pair with its center
     exclude_window: bool = False
+    groups: Rows = np.zeros(0, np.int32)  # by row, if noise comes from the target's own group
+    group_scales: Reals = np.ones(1, np.float32)  # one over each group's share of the noise
 
 
 class Private(NamedTuple):
@@ -147,6 +149,12 @@ def _look_up(table: NDArray[Any], row: int) -> Any:
 @inline
 def own_row(row: int, private: Private) -> int:
     return row + private.offset * (np.uint32(row) < np.uint32(private.rows))  # type: ignore[return-value]
+
+
+@inline
+def shared_row(row: int, private: Private) -> int:
+    """The inverse of `own_row`."""
+    return row - private.offset * (row >= private.offset)
 
 
 @inline

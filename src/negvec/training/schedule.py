@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from negvec.corpus import Corpus
 from negvec.settings import Settings
 
 
@@ -16,6 +18,15 @@ class Chunk(NamedTuple):
     key: int  # for its random numbers
     first_rate: float
     last_rate: float
+
+    def within(self, corpus: Corpus) -> tuple[NDArray[np.int32], "Chunk"]:
+        """Ids that hold this chunk and its context, and the chunk as it lies in those."""
+        if not corpus.maker:
+            return corpus.ids, self
+        ids, first = corpus.maker.stretch(self.start, self.stop, self.key)
+        ids.flags.writeable = False  # like a corpus's own, so one kernel serves both
+        start, stop = self.start - first, self.stop - first
+        return ids, self._replace(start=start, stop=stop, key=self.key + first)
 
 
 class Tally(NamedTuple):

@@ -1,11 +1,13 @@
-"""Rewriting a batch's true pairs into what an objective scores: own noise, masks or tree paths."""
+"""Rewriting a batch's true pairs into what an objective scores: noise, weights or tree paths."""
+
+import numpy as np
 
 from negvec.compiled.jit import inline, kernel
 from negvec.compiled.scalar import at, put, scramble
 from negvec.corpus import BREAK
-from negvec.training.batch import Batch, Lists, Rows
+from negvec.training.batch import Batch, Lists, Reals, Rows
 from negvec.training.noise import draw
-from negvec.training.sampling import Private, Sampler, own_row
+from negvec.training.sampling import Private, Sampler, own_row, shared_row
 from negvec.tree import Paths
 
 
@@ -25,12 +27,16 @@ def add_own_noise(
         put(out.start, index, size)
         skip, gap = at(true.skip, index), at(true.gap, index)
         for j in range(at(true.start, index), at(true.stop, index) - gap):
-            put(out.rows, size, at(true.rows, j + gap * (j >= skip)))
+            target = at(true.rows, j + gap * (j >= skip))
+            put(out.rows, size, target)
             put(out.weight, size, 1)
             size += 1
             for _ in range(sampler.negative):
-                random += 1
-                row = own_row(draw(sampler.noise, scramble(random)), private)
+                while True:
+                    random += 1
+                    row = own_row(draw(sampler.noise, scramble(random)), private)
+                    if _group(row, sampler, private) == _group(target, sampler, private):
+                        break
                 put(out.rows, size, row)
                 put(out.weight, size, -1)
                 size += not (sampler.exclude_window and _in_window(windows, index, row))
@@ -38,14 +44,35 @@ def add_own_noise(
 
 
 @kernel
-def mask_noise(batch: Batch, tiles: int, windows: Lists) -> None:
-    """Keep each input from counting the shared noise that is in its window."""
-    pair = 0
+def scale_noise(
+    batch: Batch, tiles: int, windows: Lists, sampler: Sampler, private: Private, shares: Reals
+) -> None:
+    """Weigh each input's shared noise by how many of its targets are in that noise's group.
+
+    Noise that is in its window may be left out too. `shares` is room for one number a group.
+    """
+    pair, true = 0, batch.targets
     for tile in range(tiles):
         for index in range(at(batch.first_input, tile), at(batch.first_input, tile + 1)):
+            start, skip, gap = at(true.start, index), at(true.skip, index), at(true.gap, index)
+            size = at(true.stop, index) - start - gap
+            for group in range(len(shares)):
+                put(shares, group, 0)
+            for j in range(start, start + size):
+                group = _group(at(true.rows, j + gap * (j >= skip)), sampler, private)
+                put(shares, group, at(shares, group) + at(sampler.group_scales, group))
+            each = np.float32(1) / np.float32(size)
             for j in range(at(batch.first_noise, tile), at(batch.first_noise, tile + 1)):
-                put(batch.noise_scale, pair, not _in_window(windows, index, at(batch.noise, j)))
+                row = at(batch.noise, j)
+                counted = not (sampler.exclude_window and _in_window(windows, index, row))
+                share = at(shares, _group(row, sampler, private)) * each
+                put(batch.noise_scale, pair, share if counted else np.float32(0))
                 pair += 1
+
+
+@inline
+def _group(row: int, sampler: Sampler, private: Private) -> int:
+    return int(at(sampler.groups, shared_row(row, private))) if len(sampler.groups) else 0
 
 
 @inline
@@ -68,7 +95,7 @@ def follow_paths(
         while place < at(true.stop, index):
             row = at(true.rows, place)
             if row != BREAK:
-                key = row - private.offset * (row >= private.offset)
+                key = shared_row(row, private)
                 for j in range(at(paths.offsets, key), at(paths.offsets, key + 1)):
                     put(out.rows, size, own_row(at(paths.branches, j) >> 1, private))
                     put(out.weight, size, 1 - 2 * (at(paths.branches, j) & 1))

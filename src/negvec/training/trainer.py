@@ -3,7 +3,7 @@
 import math
 import time
 import timeit
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class Trainer:
     def __init__(self, corpus: Corpus, settings: Settings, frozen: NDArray[np.bool_]) -> None:
         require_neighbors(corpus, settings)
         self._words, self.pacing = corpus.words, plan_pacing(corpus, settings)
-        self._schedule = Schedule(len(corpus.ids), self.pacing.chunk_size, settings)
+        self._schedule = Schedule(corpus.length, self.pacing.chunk_size, settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
         self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
         self.runner = CpuRunner(corpus, self._settings, self.pacing, frozen)
@@ -141,10 +141,22 @@ def _mean(tallies: list[Tally]) -> Epoch:
 
 def initialize(inputs: Reals, seed: int) -> None:
     """Inputs start uniform within ±1/dim, and outputs at zero."""
+    for block, values in _first_values(inputs, seed):
+        block[:] = values
+
+
+def clear_untrained(inputs: Reals, seed: int) -> NDArray[np.intp]:
+    """Zero the rows that never moved, so that they are no one's neighbors; return all zero rows."""
+    for block, values in _first_values(inputs, seed):
+        block[(block == values).all(1)] = 0
+    return np.flatnonzero(~inputs.any(1))
+
+
+def _first_values(inputs: Reals, seed: int) -> Iterator[tuple[Reals, Reals]]:
     random = np.random.default_rng([seed, 0])
     for start in range(0, len(inputs), 4096):
         block = inputs[start : start + 4096]
-        block[:] = (2 * random.random(block.shape, np.float32) - 1) / block.shape[1]
+        yield block, (2 * random.random(block.shape, np.float32) - 1) / block.shape[1]
 
 
 def require_neighbors(corpus: Corpus, settings: Settings) -> None:

@@ -85,6 +85,14 @@ class Table(Mapping[Key, Matrix]):
         many = isinstance(words, Iterable) and not isinstance(words, str)
         return [self.row(word) for word in cast(Iterable[Key], words if many else [words])]
 
+    def of_type(self, kind: str) -> list[Key]:
+        """The keys that read `kind:id`, as the nodes of a typed graph do."""
+        typed = [key for key in self._keys if isinstance(key, str) and ":" in key]
+        if found := [key for key in typed if key.startswith(f"{kind}:")]:
+            return list(found)
+        kinds = sorted({key.partition(":")[0] for key in typed})
+        raise InputError(f"No key has the type {kind!r}. The types are {kinds!r:.200}.")
+
     def first(self, count: int) -> Self:
         """The first rows, which in a model are the commonest keys. They are not copied."""
         return type(self)(self._keys[:count], self._matrix[:count], self.tokenizer, self.phrases)

@@ -1,0 +1,136 @@
+"""Scoring a graph's vectors: node classification and link prediction."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec import optional
+from negvec.errors import InputError
+from negvec.settings import Rule
+from negvec.sources.graphs.walks import Walks
+from negvec.vectors import Vectors, search
+
+
+class Classification(NamedTuple):
+    micro_f1: float
+    macro_f1: float
+    nodes: int  # those with a label and a vector
+    unknown: int  # those with a label only
+
+
+class LinkScore(NamedTuple):
+    auc: float
+    edges: int  # those whose nodes both have a vector
+    unknown: int
+
+
+def evaluate_nodes(
+    vectors: Vectors, labels: Any, *, train_fraction: float = 0.5, splits: int = 10, seed: int = 1
+) -> Classification:
+    """The node2vec paper's protocol, with one-vs-rest logistic regression (C=10) on unit vectors.
+
+    A test node is given as many labels as it truly has. The scores are means over random splits.
+    labels: a table with a node and one of its labels on each row, or a mapping to one or a list.
+    """
+    fraction = Rule(float, 0.001, 0.999, "").check("train_fraction", train_fraction)
+    splits = Rule(int, 1, 1000, "").check("splits", splits)
+    linear, metrics = optional.require("sklearn.linear_model"), optional.require("sklearn.metrics")
+    rows, truth, unknown = _labeled(vectors, labels)
+    features, size = search.unit(vectors.matrix[rows]), round(fraction * len(rows))
+    if truth.shape[1] < 2 or not 0 < size < len(rows):
+        raise InputError(
+            f"{len(rows):,} labeled nodes have a vector, with {truth.shape[1]} labels, and "
+            f"{unknown:,} have none. That is too few to split. Check that the ids match."
+        )
+    found, random = [], np.random.default_rng(seed)
+    for _ in range(splits):
+        learned, tested = np.split(random.permutation(len(rows)), [size])
+        scores = np.empty((len(tested), truth.shape[1]))
+        for label, column in enumerate(truth[learned].T):
+            scores[:, label] = np.inf if column.all() else -np.inf
+            if column.any() and not column.all():
+                fit = linear.LogisticRegression(C=10, max_iter=1000).fit(features[learned], column)
+                scores[:, label] = fit.decision_function(features[tested])
+        guesses = (-scores).argsort(1).argsort(1) < truth[tested].sum(1, keepdims=True)
+        f1 = metrics.f1_score
+        found.append([f1(truth[tested], guesses, average=a, zero_division=0) for a in _AVERAGES])
+    micro, macro = np.mean(found, 0).tolist()
+    return Classification(micro, macro, len(rows), unknown)
+
+
+_AVERAGES = "micro", "macro"
+
+
+def _rows_by_spelling(vectors: Vectors) -> dict[str, int]:
+    """A file has only strings, so digits may stand for an integer key."""
+    return {str(key): row for row, key in enumerate(vectors)}
+
+
+def _labeled(vectors: Vectors, labels: Any) -> tuple[NDArray[np.intp], NDArray[np.bool_], int]:
+    from negvec.sources.graphs.edges import node_pairs
+
+    def several(value: Any) -> Iterable[Any]:
+        return value if isinstance(value, list | tuple | set) else [value]
+
+    if isinstance(labels, Mapping):
+        labels = [(node, one) for node, value in labels.items() for one in several(value)]
+    pairs, index = (
+        [(str(n), str(label)) for n, label in node_pairs(labels)],
+        _rows_by_spelling(vectors),
+    )
+    known = [(node, label) for node, label in pairs if node in index]
+    # In order of spelling, so that every model of a graph gets the same splits
+    spellings, nodes = np.unique([node for node, _ in known], return_inverse=True)
+    rows = np.array([index[node] for node in spellings], np.intp)
+    names, columns = np.unique([label for _, label in known], return_inverse=True)
+    truth = np.zeros((len(rows), len(names)), bool)
+    truth[nodes, columns] = True
+    return rows, truth, len({node for node, _ in pairs} - index.keys())
+
+
+def evaluate_links(vectors: Vectors, held_out: Any, trained: Any, *, seed: int = 1) -> LinkScore:
+    """The chance that a held-out edge has a higher cosine than a pair that is no edge.
+
+    For each edge, such a pair has the same source and a random node of the target's type.
+    held_out, trained: the two sets of edges, as `Walks` or as anything that it takes.
+    """
+    index, size = _rows_by_spelling(vectors), len(vectors)
+    (tested, unknown), (others, _) = _edge_rows(held_out, index), _edge_rows(trained, index)
+    every = np.hstack([tested, others])
+    linked = np.concatenate([every[0] * size + every[1], every[1] * size + every[0]])
+    prefixes = [key.partition(":")[0] if ":" in key else "" for key in map(str, vectors)]
+    kinds = np.unique(prefixes, return_inverse=True)[1]
+    members, sizes = np.argsort(kinds), np.bincount(kinds)
+
+    random, sources, kind = np.random.default_rng(seed), tested[0], kinds[tested[1]]
+    drawn, bad = np.zeros_like(sources), np.ones(len(sources), bool)
+    for _ in range(20):  # a node that is linked to nearly all is left without a pair
+        wanted = kind[bad]
+        drawn[bad] = members[(sizes.cumsum() - sizes)[wanted] + random.integers(sizes[wanted])]
+        bad[bad] = np.isin(sources[bad] * size + drawn[bad], linked) | (sources == drawn)[bad]
+    if bad.all():
+        raise InputError(
+            "No held-out edge has vectors for its nodes and a pair to compare with. Check that the "
+            "ids match."
+        )
+    true, false = _cosines(vectors, *tested), np.sort(_cosines(vectors, sources[~bad], drawn[~bad]))
+    beaten = false.searchsorted(true, "left") + false.searchsorted(true, "right")
+    return LinkScore(float(beaten.mean() / (2 * len(false))), len(true), unknown)
+
+
+def _edge_rows(given: Any, index: dict[str, int]) -> tuple[NDArray[np.int64], int]:
+    from negvec.sources.graphs import edges
+
+    found = edges.read(given if isinstance(given, Walks) else Walks(given))
+    rows = np.array([index.get(str(key), -1) for key in found.keys], np.int64)
+    ends = rows[np.array([found.sources, found.targets])]
+    known = (ends >= 0).all(0)
+    return ends[:, known], int(np.count_nonzero(~known))
+
+
+def _cosines(vectors: Vectors, a: NDArray[np.int64], b: NDArray[np.int64]) -> NDArray[np.float32]:
+    parts = [slice(start, start + 65_536) for start in range(0, len(a), 65_536)]
+    products = [np.vecdot(vectors.matrix[a[part]], vectors.matrix[b[part]]) for part in parts]
+    return np.asarray(np.concatenate(products) * vectors.scales[a] * vectors.scales[b])

@@ -1,0 +1,55 @@
+"""The command that scores vectors."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import negvec
+from negvec import files
+from negvec.cli.output import AsJson, show
+from negvec.cli.queries import ModelPath
+from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
+
+
+def evaluate(
+    model: ModelPath,
+    sets: Annotated[
+        list[Path] | None, typer.Argument(help="Analogy or word-pair files, or folders.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(help="Answer analogies among this many of the commonest keys.")
+    ] = ANALOGY_LIMIT,
+    labels: Annotated[Path | None, typer.Option(help="Nodes and labels, to classify.")] = None,
+    train_fraction: Annotated[float, typer.Option(help="Of the labeled nodes.")] = 0.5,
+    edges: Annotated[Path | None, typer.Option(help="Held-out edges, to predict.")] = None,
+    trained_edges: Annotated[Path | None, typer.Option(help="The graph's other edges.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score vectors on analogies and word pairs, on node labels, or on held-out edges."""
+    if sum(map(bool, (sets, labels, edges))) != 1 or bool(edges) != bool(trained_edges):
+        raise negvec.SettingError("Give test sets, or --labels, or --edges with --trained-edges.")
+    vectors = negvec.Vectors.load(model)
+    if sets:
+        _show_sets(vectors, sets, limit, as_json)
+        return
+    if labels:
+        found = negvec.evaluate_nodes(vectors, labels, train_fraction=train_fraction)._asdict()
+    else:
+        found = negvec.evaluate_links(vectors, edges, trained_edges)._asdict()
+    show(found, list(found.items()), as_json)
+
+
+def _show_sets(vectors: negvec.Vectors, sets: list[Path], limit: int, as_json: bool) -> None:
+    scores = {path: negvec.evaluate(vectors, path, limit=limit) for path in files.expand(sets)}
+    if not scores:
+        raise negvec.InputError(f"There are no files in {sets[0]}.")
+    mean = mean_score(score.value for score in scores.values())
+    table: list[tuple[Any, ...]] = [("set", "metric", "score", "coverage")]
+    table += [
+        (path.name, s.metric, s.value, f"{s.answered:,} of {s.total:,} ({s.coverage:.0%})")
+        for path, s in scores.items()
+    ]
+    table += [("mean", "", mean, "")] if len(scores) > 1 else []
+    result = [{"path": str(p), **s._asdict(), "coverage": s.coverage} for p, s in scores.items()]
+    show({"sets": result, "mean": mean}, table, as_json)

@@ -1,0 +1,1 @@
+"""Item histories: tables of events, sorted into sequences or baskets."""

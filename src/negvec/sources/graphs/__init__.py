@@ -1,0 +1,1 @@
+"""Graphs: edge lists, the graph that they make, and walks on it."""

@@ -1,0 +1,164 @@
+"""Random walks, in compiled code. Every step is a hash of a key and its place among all steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from negvec.compiled.jit import inline, kernel
+from negvec.compiled.scalar import at, put, scramble, signed
+from negvec.corpus import BREAK
+from negvec.sources.graphs.graph import Links
+from negvec.sources.interning import Ids
+
+
+class Plan(NamedTuple):
+    """Walk w starts at `starts[w % len(starts)]`, and has up to `length` nodes."""
+
+    starts: Ids
+    paths: Ids  # for each start, where in `types` its metapath is; empty without metapaths
+    types: Ids  # each metapath, repeated to the length
+    length: int
+    back: float  # node2vec's 1 / p, for a step back to the previous node
+    away: float  # and 1 / q, for one to a node that is not the previous one's neighbor
+
+
+class Choices(NamedTuple):
+    """The edges that a step may take."""
+
+    node: int
+    low: int
+    high: int
+
+
+@kernel
+def walk(links: Links, plan: Plan, first: int, key: int, nodes: Ids) -> None:
+    """Fill `nodes` with walks from the `first`, each padded with breaks to the length plus one."""
+    stride, biased = plan.length + 1, plan.back != 1 or plan.away != 1
+    count = len(nodes) // stride
+    for place in range(len(nodes)):
+        put(nodes, place, BREAK)
+    for number in range(count):
+        put(nodes, number * stride, at(plan.starts, (first + number) % len(plan.starts)))
+
+    # All walks take a step before any takes the next, so that their cache misses overlap.
+    for step in range(1, plan.length):
+        for number in range(count):
+            place = number * stride + step
+            node = at(nodes, place - 1)
+            if node == BREAK:
+                continue
+            low, high = at(links.offsets, node), at(links.offsets, node + 1)
+            if len(plan.paths):
+                kind = at(plan.types, at(plan.paths, (first + number) % len(plan.starts)) + step)
+                low = _search(links.neighbors, low, high, at(links.bounds, kind))
+                high = _search(links.neighbors, low, high, at(links.bounds, kind + 1))
+            if low == high:
+                continue
+            choices = Choices(node, low, high)
+            random = signed(scramble(key + first * stride + place))
+            if biased and step > 1 and high - low > 1:
+                put(nodes, place, _biased(links, plan, choices, at(nodes, place - 2), random))
+            else:
+                put(nodes, place, at(links.neighbors, _draw(links, choices, _uniform(random))))
+
+
+@inline
+def _biased(links: Links, plan: Plan, choices: Choices, previous: int, random: int) -> int:
+    """node2vec's step, exactly, by rejection from an envelope in three parts.
+
+    Every edge has the `least` factor. The edge back may have more. And either the previous node's
+    neighbors or all the others have a `surplus`, which is the only part that needs a search.
+    """
+    least, surplus = min(plan.away, 1.0), abs(1 - plan.away)
+    weight = _total(links, choices.node, choices.high) - _total(links, choices.node, choices.low)
+    first, last = at(links.offsets, previous), at(links.offsets, previous + 1)
+    # At a hub, a shared neighbor is sooner found among the previous node's few.
+    bound = (last - first) * (at(links.heaviest, choices.node) if len(links.totals) else 1.0)
+    backward = plan.away < 1 and bound < weight
+    returning = 0.0
+    if plan.back > least:
+        is_sure = links.symmetric and not len(links.totals) and not len(plan.paths)
+        returning = (plan.back - least) * (1.0 if is_sure else _weight(links, choices, previous))
+    plain = returning + least * weight
+    envelope = plain + surplus * (bound if backward else weight)
+
+    for _ in range(8 + (choices.high - choices.low) // 2):
+        part, pick = _uniform(random + 1) * envelope, _uniform(random + 2)
+        random += 3
+        if part < returning:
+            return previous
+        if part >= plain and backward:
+            node = at(links.neighbors, first + int(pick * (last - first)))
+            needed = _uniform(random) * bound / (last - first)
+            if node != previous and _weight(links, choices, node) > needed:
+                return int(node)
+            continue
+        node = at(links.neighbors, _draw(links, choices, pick))
+        if node == previous:
+            if part < plain and _uniform(random) * least < plan.back:
+                return previous
+        elif part < plain or _are_linked(links, previous, node) == (plan.away < 1):
+            return int(node)
+    return _exact(links, plan, choices, previous, random)
+
+
+@inline
+def _exact(links: Links, plan: Plan, choices: Choices, previous: int, random: int) -> int:
+    """One pass over the edges, each replacing the choice so far by its share of the weight."""
+    total, chosen = 0.0, previous
+    for edge in range(choices.low, choices.high):
+        node = at(links.neighbors, edge)
+        factor = 1.0 if _are_linked(links, previous, node) else plan.away
+        weight = _total(links, choices.node, edge + 1) - _total(links, choices.node, edge)
+        weight *= plan.back if node == previous else factor
+        total += weight
+        if _uniform(random + 1 + edge - choices.low) * total <= weight:
+            chosen = node
+    return chosen
+
+
+@inline
+def _draw(links: Links, choices: Choices, uniform: float) -> int:
+    """An edge, in proportion to its weight."""
+    if not len(links.totals):
+        return choices.low + int(uniform * (choices.high - choices.low))
+    low, high = _total(links, choices.node, choices.low), at(links.totals, choices.high - 1)
+    return _search(links.totals, choices.low, choices.high - 1, low + uniform * (high - low))
+
+
+@inline
+def _total(links: Links, node: int, edge: int) -> float:
+    """The weight of the node's edges before this one."""
+    before = edge - at(links.offsets, node)
+    return float(at(links.totals, edge - 1) if len(links.totals) and before else before)
+
+
+@inline
+def _weight(links: Links, choices: Choices, neighbor: int) -> float:
+    edge = _search(links.neighbors, choices.low, choices.high, neighbor)
+    if edge == choices.high or at(links.neighbors, edge) != neighbor:
+        return 0.0
+    return _total(links, choices.node, edge + 1) - _total(links, choices.node, edge)
+
+
+@inline
+def _are_linked(links: Links, source: int, target: int) -> bool:
+    low, high = at(links.offsets, source), at(links.offsets, source + 1)
+    edge = _search(links.neighbors, low, high, target)
+    return bool(edge < high and at(links.neighbors, edge) == target)
+
+
+@inline
+def _search(values: np.ndarray, low: int, high: int, value: float) -> int:
+    """The first place in a sorted stretch that holds at least this value. It does not branch."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (at(values, low + half - 1) < value)
+        size -= half
+    return low + 1 if size and at(values, low) < value else low
+
+
+@inline
+def _uniform(random: int) -> float:
+    return float(signed(scramble(random) >> np.uint64(11))) * 2.0**-53

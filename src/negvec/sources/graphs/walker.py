@@ -1,0 +1,107 @@
+"""A graph's walks as a corpus. They are made for each chunk, and never stored."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from negvec.corpus import BREAK, Corpus
+from negvec.errors import InputError
+from negvec.parallel import in_order
+from negvec.settings import Settings
+from negvec.sources.graphs import graph as graphs
+from negvec.sources.graphs.graph import Graph, Links
+from negvec.sources.graphs.stepping import Plan, walk
+from negvec.sources.interning import DROPPED, Ids, Interner
+from negvec.sources.ranking import choose
+from negvec.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from negvec.sources.graphs.walks import Walks
+
+_IDS_AT_ONCE = 1 << 16
+_COUNTED_IDS = 2_000_000  # or one walk from each start, if that is more
+
+
+@dataclass(frozen=True)
+class Walker:
+    links: Links
+    plan: Plan
+    count: int  # of walks in an epoch
+    rows: Ids  # of each node, and lastly of a break
+
+    @classmethod
+    def of(cls, graph: Graph, walks: "Walks", seed: int) -> Self:
+        links, cycles = graph.links, graphs.cycles(graph, walks.metapaths)
+        leaving = np.flatnonzero(np.diff(links.offsets))
+        if not len(leaving):
+            raise InputError("Every edge has a weight of zero. Mend them, or use --unweighted.")
+        starts = [leaving[graph.type_of(leaving) == cycle[0]] for cycle in cycles] or [leaving]
+        paths = np.repeat(np.arange(len(starts)) * walks.length, list(map(len, starts)))
+        order = np.random.default_rng(seed).permutation(len(paths))
+        plan = Plan(
+            starts=np.concatenate(starts)[order].astype(np.int32),
+            paths=paths[order if cycles else slice(0)].astype(np.int32),
+            types=np.array([np.resize(cycle, walks.length) for cycle in cycles], np.int32).ravel(),
+            length=walks.length,
+            back=1 / walks.p,
+            away=1 / walks.q,
+        )
+        rows = np.append(np.arange(len(graph.keys)), BREAK).astype(np.int32)
+        return cls(links, plan, walks.walks * len(order), rows)
+
+    @property
+    def length(self) -> int:
+        return self.count * (self.plan.length + 1)
+
+    def identity(self) -> list[Any]:
+        return [*self.links, *self.plan, self.count]
+
+    def stretch(self, start: int, stop: int, key: int) -> tuple[Ids, int]:
+        stride = self.plan.length + 1
+        first = start // stride
+        return self.walks(first, math.ceil(stop / stride), key).ravel(), first * stride
+
+    def walks(self, first: int, last: int, key: int) -> Ids:
+        """One in each row, padded with breaks."""
+        nodes = np.empty((last - first, self.plan.length + 1), np.int32)
+        walk(self.links, self.plan, first, key, nodes.ravel())
+        ids = self.rows.take(nodes)
+        if (dropped := ids == DROPPED).any():
+            ids = np.take_along_axis(ids, dropped.argsort(stable=True), 1).clip(BREAK)
+        return ids
+
+    def blocks(self, count: int, seed: int, threads: int, size: int = 0) -> Iterator[Ids]:
+        """The first walks for a seed, with about `size` ids at a time."""
+        key = int(np.random.default_rng(seed).integers(2**62))
+        step = max(size, _IDS_AT_ONCE) // self.plan.length + 1
+        return in_order(
+            lambda first: self.walks(first, min(first + step, count), key),
+            range(0, count, step),
+            threads,
+        )
+
+
+def corpus(graph: Graph, walks: "Walks", settings: Settings, known: Vocabulary) -> Corpus:
+    """How often each node is visited is estimated from some of the walks."""
+    walker, size = Walker.of(graph, walks, settings.seed), len(graph.keys)
+    starts = len(walker.plan.starts)
+    counted = starts * min(math.ceil(_COUNTED_IDS / (starts * walks.length)), walks.walks)
+    visits = np.zeros(size + 1, np.int64)
+    for block in walker.blocks(counted, settings.seed, settings.threads, size):
+        visits += np.bincount(block.ravel() + 1, minlength=size + 1)
+
+    interner = Interner()
+    interner.add_keys(graph.keys)  # node v gets the id v + 1
+    counts = np.append(0, np.maximum(visits[1:] * walker.count // counted, 1))
+    vocabulary, rows, counts = choose(interner, counts, settings, known, [])
+    walker = replace(walker, rows=np.append(rows[1 : size + 1], np.int32(BREAK)))
+    groups = np.zeros(len(vocabulary) if walks.typed_noise else 0, np.int32)
+    if walks.typed_noise:
+        nodes = np.flatnonzero(walker.rows >= 0)
+        groups[walker.rows[nodes]] = graph.type_of(nodes)
+    sample = next(walker.blocks(min(counted, _IDS_AT_ONCE // walks.length + 1), settings.seed, 1))
+    auto = walks.auto(int(counts.sum()))
+    return Corpus(vocabulary, sample.ravel(), counts, walker, groups, auto, marks_untrained=True)
