@@ -82,7 +82,7 @@ def test_token_lists_resume_and_other_text_is_refused(tmp_path):
     state = tmp_path / "state"
     with pytest.raises(KeyboardInterrupt):
         train(topic_sentences(), checkpoint=state, callback=interrupt)
-    with pytest.raises(negvec.NegvecError, match="state is for other text"):
+    with pytest.raises(negvec.NegvecError, match="state is for other data"):
         train(topic_sentences(seed=1), checkpoint=state)
     resumed, whole = train(topic_sentences(), checkpoint=state), train(topic_sentences())
     assert (resumed.vectors, resumed.history) == (whole.vectors, whole.history)

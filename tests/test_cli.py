@@ -72,6 +72,9 @@ def test_convert_then_query_the_result(tmp_path, saved, model):
         run("convert", saved, tmp_path / name)
     run("convert", tmp_path / "v.bin", tmp_path / "glove.gz", "--format=glove")
     assert negvec.Vectors.load(tmp_path / "glove.gz") == model.vectors
+    run("convert", saved, tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == saved.read_bytes()
+    assert "whole model" in run("convert", tmp_path / "v.bin", saved, status=1).stderr
     (tmp_path / "stock").write_text("a1\nb1\ngone\n")
     options = ["--among", tmp_path / "stock", "-k", 1]
     table = run("similar", tmp_path / "v.bin", "--all", *options).stdout.splitlines()

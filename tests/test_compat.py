@@ -178,3 +178,44 @@ def test_the_node2vec_package_runs_with_its_import_swapped(monkeypatch):
     model = walks.fit(window=5, min_count=1, batch_words=4)
     assert isinstance(model, Word2Vec)
     assert all(int(key) < 8 for key, _ in model.wv.most_similar("0", topn=6))
+
+
+def test_attributes_set_by_hand_are_saved(tmp_path):
+    wv = KeyedVectors(2)
+    wv.index_to_key, wv.key_to_index, wv.vectors = ["a", "b"], {"a": 0, "b": 1}, np.eye(2)
+    assert wv.most_similar("a") == [("b", 0)]
+    wv.index_to_key[1] = "c"
+    wv.save_word2vec_format(tmp_path / "v.txt")
+    assert negvec.Vectors.load(tmp_path / "v.txt") == negvec.Vectors("ac", np.eye(2))
+
+
+def test_locked_vectors_stay_and_empty_batches_pass():
+    model = Word2Vec(topic_sentences(), **QUICK)
+    model.wv.vectors_lockf = np.arange(32) % 2
+    before = model.wv.vectors.copy()
+    model.train(topic_sentences(), epochs=1)
+    assert list((model.wv.vectors != before).any(1)) == [False, True] * 16
+    model.build_vocab([["hello", "world"]], update=True)
+    with pytest.warns(UserWarning, match="nothing to train on"):
+        assert model.train([["hello", "world"]], total_examples=1, epochs=1) == (0, 2)
+
+
+def test_a_callback_may_reset_the_loss():
+    losses = []
+
+    class Reset(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            losses.append(model.get_latest_training_loss())
+            model.running_training_loss = 0.0
+
+    model = Word2Vec(topic_sentences(), compute_loss=True, callbacks=[Reset()], **QUICK)
+    assert losses == [epoch.loss * epoch.pairs for epoch in model.to_negvec().history]
+
+
+def test_loading_what_is_missing_or_pickled(tmp_path):
+    for load in (Word2Vec.load, KeyedVectors.load, KeyedVectors.load_word2vec_format):
+        with pytest.raises(FileNotFoundError):
+            load(tmp_path / "missing")
+        gensim.models.Word2Vec(common_texts, min_count=1).save(str(tmp_path / "pickled"))
+        with pytest.raises(negvec.InputError, match="save_word2vec_format"):
+            load(tmp_path / "pickled")

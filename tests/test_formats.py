@@ -202,3 +202,9 @@ def test_projector(tmp_path):
     Vectors(["new york", "b"], SMALL.matrix).save(tmp_path / "v.tsv")
     assert (tmp_path / "v.tsv").read_text() == "1\t2\t3\n4\t5.5\t-6.25\n"
     assert (tmp_path / "v_metadata.tsv").read_text() == "new york\nb\n"
+    (tmp_path / "v.tsv").unlink()
+    with pytest.raises(negvec.InputError, match="would replace"):
+        SMALL.save(tmp_path / "v.tsv")
+    many().save(tmp_path / "w.tsv")
+    with pytest.raises(negvec.InputError, match="no keys"):
+        Vectors.load(tmp_path / "w.tsv")

@@ -97,7 +97,7 @@ def test_a_resumed_run_equals_an_unbroken_one(kind, tmp_path):
 def test_held_out_loss(kind):
     model = train(topic_sentences(), epochs=10, **kind)
     matrix = model.vectors.matrix.copy()
-    alike = [[*words, "unknown"] for words in topic_sentences(seed=1)]
+    alike = [[*words, "unknown"] for words in topic_sentences(20_000, seed=1)]
     best = math.log(8)  # a topic has 8 of the 32 words
     if kind["objective"] in ("negative", "nce"):
         chance = (1 / 8) / (1 / 8 + 5 / 32)

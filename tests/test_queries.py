@@ -96,8 +96,9 @@ def test_a_missing_library_gives_the_install_command(both, monkeypatch):
 
 def test_the_transformer_works_in_a_grid_search(model):
     texts = [" ".join(words) for words in topic_sentences(400)]
-    pipeline = make_pipeline(MeanVectorizer(dim=16, subsample=0), LogisticRegression())
-    grid = [{"meanvectorizer__window": [2, 5]}, {"meanvectorizer__vectors": [model.vectors]}]
+    pipeline = make_pipeline(MeanVectorizer(), LogisticRegression())
+    grid = [{"meanvectorizer__dim": [16], "meanvectorizer__window": [2, 5]}]
+    grid += [{"meanvectorizer__vectors": [model.vectors]}]
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise")
     search.fit(texts, [text[0] for text in texts])
     assert list(search.cv_results_["mean_test_score"]) == [1, 1, 1]

@@ -16,6 +16,14 @@ class InputError(NegvecError, ValueError):
     """A corpus, model or test set cannot be used as it is."""
 
 
+class MissingFileError(InputError, FileNotFoundError):
+    """A path leads nowhere."""
+
+
+class NoPairsError(InputError):
+    """The input gives no pair to train on."""
+
+
 class UnknownKeyError(NegvecError, KeyError):
     """A key is not in the vocabulary."""
 

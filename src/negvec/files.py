@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from negvec.errors import InputError, NegvecError
+from negvec.errors import InputError, MissingFileError, NegvecError
 
 PathLike = str | os.PathLike[str]
 
@@ -31,7 +31,7 @@ def expand(names: Iterable[PathLike]) -> list[Path]:
         if not isinstance(name, str | os.PathLike) or not (
             os.fspath(name) == "-" or os.path.exists(name)  # noqa: PTH110
         ):
-            raise InputError(f"There is no file or folder named {str(name)!r:.200}.")
+            raise MissingFileError(f"There is no file or folder named {str(name)!r:.200}.")
         try:
             found += _below(Path(name), set())
         except OSError as error:
@@ -116,7 +116,8 @@ def _blaming(name: str) -> Iterator[None]:
     except NegvecError:
         raise
     except Exception as error:  # each decompressor has exceptions of its own
-        raise InputError(f"Cannot read {name}: {_reason(error)}.") from error
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else InputError
+        raise kind(f"Cannot read {name}: {_reason(error)}.") from error
 
 
 @contextmanager

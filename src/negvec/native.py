@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from negvec import files
+from negvec import files, foreign
 from negvec.errors import InputError, NegvecError
 
 FORMAT_VERSION = 1
@@ -71,9 +71,9 @@ def opened(path: Path) -> Iterator[Contents]:
     with files.reading(path) as file:
         start = file.read(9)
         if not is_native(start):
+            foreign.refuse(start, str(path))
             raise InputError(
-                f"{path} is not a native negvec file. Make one with `negvec train -o NAME.negvec`. "
-                "Another tool's model cannot be opened whole, but its vectors can, once exported."
+                f"{path} is not a native negvec file. Make one with `negvec train -o NAME.negvec`."
             )
         # The safetensors library would copy the tensors.
         data = (

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from negvec import tree
 from negvec.checkpoint import Checkpoint, digest
-from negvec.corpus import Corpus
+from negvec.corpus import BREAK, Corpus
 from negvec.errors import InputError
 from negvec.messages import say
 from negvec.settings import Settings
@@ -118,6 +118,8 @@ def measure_loss(source: Any, settings: Settings, known: Known, vectors: list[Ve
     """The loss of these vectors on a source, with noise and subsampling by their own counts."""
     settings = replace(settings, threads=-1)
     corpus = read_known(source, settings, known)[0].corpus
+    if (corpus.ids == BREAK).all():
+        raise InputError("The text has none of the model's words. Check its tokenizer.")
     trainer = Trainer(corpus, settings, np.zeros(len(corpus.counts), bool))
     for given, matrix in zip(vectors, trainer.runner.matrices(), strict=True):
         matrix[:] = given.matrix

@@ -139,6 +139,7 @@ class Settings:
 
         A source may have its `own` values.
         """
+        words = max(words, 1)
         effort = round(5 * (16_000_000 / words) ** 0.25)
         auto: dict[str, Any] = {
             "negative": min(max(effort, 3), 15),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec import optional
-from negvec.errors import InputError
+from negvec.errors import InputError, SettingError
 from negvec.model import Model, train
 from negvec.settings import RULES, Settings
 from negvec.sources.text import Strings, Text
@@ -36,29 +36,40 @@ class MeanVectorizer(_Parameters, _base.TransformerMixin, _base.BaseEstimator): 
     """
 
     def fit(self, texts: Iterable[Any], y: Any = None) -> Self:
-        given = self.vectors if self.vectors is not None else self._trained(texts)
+        given = self._trained(_listed(texts)) if self.vectors is None else self.vectors
+        for name in RULES if self.vectors is not None else ():
+            if getattr(self, name) != getattr(Settings, name):
+                raise SettingError(f"{name} is for training, but vectors are given. Leave it out.")
         if isinstance(given, str | os.PathLike):
             given = Vectors.load(given)
-        self.vectors_: Vectors = given.vectors if isinstance(given, Model) else given
+        if not isinstance(given, Model | Vectors):
+            raise SettingError("vectors must be a path, a Model, or negvec.Vectors(keys, matrix).")
+        self.vectors_ = given.vectors if isinstance(given, Model) else given
         return self
 
-    def _trained(self, texts: Iterable[Any]) -> Model:
-        if isinstance(texts, str) or hasattr(texts, "columns"):
-            raise InputError("MeanVectorizer takes a list of texts, or one column of them.")
-        items = list(texts)
+    def _trained(self, items: list[Any]) -> Model:
         strings = Strings(text for text in items if isinstance(text, str))
         source = Text(strings, tokenizer=self.tokenizer) if strings else items
         return train(source, quiet=True, **{name: getattr(self, name) for name in RULES})
 
     def fit_transform(self, texts: Iterable[Any], y: Any = None) -> Any:
-        texts = list(texts) if iter(texts) is texts else texts  # a generator is needed twice
+        texts = _listed(texts)  # a generator is needed twice
         return self.fit(texts).transform(texts)
 
     def transform(self, texts: Iterable[Any]) -> NDArray[np.float32]:
         _validation.check_is_fitted(self)
         named = None if self.tokenizer == "auto" else self.tokenizer
-        return self.vectors_.embed(texts, tokenizer=named)
+        return self.vectors_.embed(_listed(texts), tokenizer=named)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         _validation.check_is_fitted(self)
         return np.array([f"negvec{i}" for i in range(self.vectors_.matrix.shape[1])], object)
+
+
+def _listed(texts: Any) -> list[Any]:
+    """A table of one column, as other transformers give, is that column."""
+    if getattr(texts, "shape", [])[1:] == (1,):
+        return list(np.asarray(texts)[:, 0])
+    if isinstance(texts, str) or hasattr(texts, "columns"):
+        raise InputError("MeanVectorizer takes a list of texts, or one column of them.")
+    return list(texts)

@@ -30,7 +30,8 @@ class Trial(NamedTuple):
     keys: int
     seconds: float  # of training, without reading or compiling
     nanoseconds_per_pair: float
-    rows_per_pair: float  # the output rows that a true pair's loss involves
+    rows_per_pair: float  # the output rows that a true pair touches: K + 1, a path, or all
+    scores_per_pair: float  # the dot products for those, which are fewer where pairs share them
     loss: float  # in the last epoch; comparable only within one objective and K
     scores: dict[str, float | None]  # by test set, or by measure of a holdout
     mean_score: float | None  # of the test sets, or else the hit rate
@@ -112,14 +113,15 @@ def _try(
         losses.append(model.history[-1].loss)
         with silenced(True):
             scores.append(score(model))
-    trained = replace(source.corpus, vocabulary=model.vocabulary)
+    pacing = plan_pacing(replace(source.corpus, vocabulary=model.vocabulary), model.settings)
     means = [mean for _, mean in scores if mean is not None]
     return Trial(
         values,
         keys=len(model.vectors),
         seconds=median(seconds),
         nanoseconds_per_pair=1e9 * median(seconds) / sum(epoch.pairs for epoch in model.history),
-        rows_per_pair=plan_pacing(trained, model.settings).rows_per_pair,
+        rows_per_pair=pacing.rows_per_pair,
+        scores_per_pair=pacing.scores_per_pair,
         loss=fmean(losses),
         scores={name: mean_score(found[name] for found, _ in scores) for name in scores[0][0]},
         mean_score=mean_score(means),

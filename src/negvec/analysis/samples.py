@@ -1,6 +1,7 @@
 """The labeled table that negative sampling learns from, made by the trainer's own sampler."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ from negvec.errors import SettingError
 from negvec.messages import silenced
 from negvec.model import Source
 from negvec.settings import Rule, Settings
-from negvec.tokenizers import Tokenizer, detection
+from negvec.sources.text import Strings, Text
+from negvec.tokenizers import detection
 from negvec.training.batch import Batch
 from negvec.vocabulary import Key
 
@@ -104,10 +106,7 @@ def samples(
         if corpus is not None:
             larger, tokenizer = read(corpus, chosen)
             known = Known(larger.vocabulary, tokenizer)
-        if isinstance(source, str) and is_sentence(source):
-            tokenizer = (known and known.tokenizer) or _tokenizer_for(source)
-            source = [tokenizer(line) for line in source.splitlines()]
-        text, _ = read(source, chosen, known)
+        text, _ = read(as_text(source) if isinstance(source, str) else source, chosen, known)
     if known:
         added = len(text.vocabulary) - len(known.vocabulary)
         text = replace(text, counts=np.pad(known.vocabulary.counts, (0, added)))
@@ -115,16 +114,11 @@ def samples(
     return Samples(text, chosen.for_corpus(text.words))
 
 
-def is_sentence(text: str) -> bool:
-    """Whether this is the text itself, and not the name of a file."""
-    if os.path.exists(text):  # noqa: PTH110 (never raises)
-        return False
-    return len(text.split()) > 1 or (detection.is_raw_chinese(text) and "." not in text)
-
-
-def _tokenizer_for(sentence: str) -> Tokenizer:
-    name = detection.choose({"The sentence": sentence})
-    return Tokenizer(name, lowercase=name != "whitespace")
+def as_text(given: str, **options: Any) -> Text:
+    """A sentence stands for itself. Anything else names a file."""
+    is_path = os.path.exists(given) or re.search(r"\w\.[a-z]\w{1,6}$", given)  # noqa: PTH110
+    is_sentence = not is_path and (len(given.split()) > 1 or detection.is_raw_chinese(given))
+    return Text(Strings([given]) if is_sentence else given, **options)
 
 
 def _table(batch: Batch, tiles: int) -> SampleBatch:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import negvec
-from negvec.analysis.samples import DEFAULTS, is_sentence
+from negvec.analysis.samples import DEFAULTS, as_text
 from negvec.cli import options
 from negvec.cli.options import Inputs, Options, Quiet
 from negvec.cli.output import AsJson, show, stream
@@ -27,7 +27,7 @@ def samples(
 ) -> None:
     """Show the table that negative sampling learns from: context, word and target."""
     table = negvec.samples(
-        source if is_sentence(source) else negvec.Text(source, **text),
+        as_text(source, **text),
         corpus=None if corpus is None else negvec.Text(corpus, **text),
         quiet=quiet,
         **settings,
@@ -90,7 +90,8 @@ def _row(trial: negvec.Trial) -> dict[str, Any]:
     row: dict[str, Any] = {name: str(value) for name, value in trial.values.items()}
     row |= {"keys": f"{trial.keys:,}", "seconds": f"{trial.seconds:.2f}"}
     row |= {"ns/pair": f"{trial.nanoseconds_per_pair:,.1f}"}
-    row |= {"rows/pair": f"{trial.rows_per_pair:,.1f}", "loss": trial.loss}
+    row |= {"rows/pair": f"{trial.rows_per_pair:,.1f}"}
+    row |= {"scores/pair": f"{trial.scores_per_pair:,.1f}", "loss": trial.loss}
     if len(trial.scores) > 1 and "hit_rate" not in trial.scores:
         row["mean"] = trial.mean_score
     if trial.deviation is not None:

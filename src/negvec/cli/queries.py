@@ -13,6 +13,7 @@ from negvec.cli.options import keys_in
 from negvec.cli.output import AsJson, show, stream
 from negvec.messages import say
 from negvec.vectors import formats
+from negvec.vectors.formats import exports
 from negvec.vectors.queries import COUNT, Neighbors
 from negvec.vocabulary import Key
 
@@ -118,6 +119,12 @@ def convert(
     format = formats.FORMAT.check("format", format or formats.format_of(output))
     files.check_writable(output)
     destinations.check_replaceable(output, files.expand([source]))
+    if format == "native" and limit is None and keys is None and native.holds_model(source):
+        negvec.Model.load(source).save(output)
+        say(f"Saved the whole model to {output}")
+        return
+    if native.holds_model(output):
+        raise negvec.InputError(f"{output} is a whole model. Choose another output, or delete it.")
     words = None if keys is None else keys_in(keys)
     vectors = negvec.Vectors.load(
         source,
@@ -127,10 +134,9 @@ def convert(
         encoding_errors=encoding_errors,
         keep_first=keep_first,
     )
-    if not vectors:
-        raise negvec.InputError(f"{source} has none of the keys that are wanted.")
     vectors.save(output, format)
-    say(f"Saved {len(vectors):,} vectors to {output}, as {format}")
+    beside = f", and their keys to {exports.metadata_path(output)}" * (format == "projector")
+    say(f"Saved {len(vectors):,} vectors to {output} as {format}{beside}")
 
 
 def _readings(text: str) -> list[Key]:

@@ -30,6 +30,7 @@ class KeyedVectors:
             count=(count, 0),
             dtype=(np.dtype(dtype).name, "float32"),
         )
+        self.vectors_lockf = np.ones(1, np.float32)  # zeros freeze rows in training
         self.hold(Vectors([], np.zeros((0, vector_size))))
 
     def hold(self, table: Vectors, counts: NDArray[np.int64] | None = None) -> Self:
@@ -37,15 +38,23 @@ class KeyedVectors:
         self.index_to_key, self.key_to_index = list(table), dict(table.index)
         self.vector_size = table.matrix.shape[1]
         self.vectors = np.array(table.matrix)
-        self._counts = np.zeros(len(table), np.int64) if counts is None else np.array(counts)
+        self._counts = {} if counts is None else dict(zip(table, counts.tolist(), strict=True))
+        self._spelling = table.tokenizer, table.phrases
         self._table: tuple[Matrix, Vectors] | None = None
         return self
 
     def to_negvec(self) -> Vectors:
         """A view of the present keys and vectors."""
-        if self._table is None or self._table[0] is not self.vectors:
-            self._table = self.vectors, Vectors(self.index_to_key, self.vectors)
-        return self._table[1]
+        held = self._table
+        if held is None or held[0] is not self.vectors or held[1].key_list != self.index_to_key:
+            self._table = held = (
+                self.vectors,
+                Vectors(self.index_to_key, self.vectors, *self._spelling),
+            )
+        return held[1]
+
+    def _row_counts(self) -> NDArray[np.int64]:
+        return np.array([self._counts.get(key, 0) for key in self.index_to_key], np.int64)
 
     def fill_norms(self, force: bool = False) -> None:
         """After writing into `vectors`, call this with force=True."""
@@ -91,9 +100,16 @@ class KeyedVectors:
     def get_normed_vectors(self) -> Matrix:
         return search.unit(self.vectors)
 
+    def unit_normalize_all(self) -> None:
+        self.vectors = self.get_normed_vectors()
+
+    def init_sims(self, replace: bool = False) -> None:
+        if replace:
+            self.unit_normalize_all()
+
     def get_vecattr(self, key: Key, attr: str) -> int:
         only(attr=(attr, "count"))
-        return int(self._counts[self.get_index(key)])
+        return int(self._counts.get(self._term(key), 0))
 
     def get_mean_vector(
         self,
@@ -125,13 +141,12 @@ class KeyedVectors:
         self.index_to_key += new
         if new:
             self.vectors = np.pad(self.vectors, [(0, len(new)), (0, 0)])
-            self._counts = np.pad(self._counts, (0, len(new)))
         changed = keys if replace else new
         rows = [self.key_to_index[key] for key in changed]
         self.vectors[rows], self._table = given.matrix[given.rows(changed)], None
 
     def add_vector(self, key: Key, vector: Any) -> int:
-        self[key] = vector
+        self.add_vectors(key, vector)
         return self.key_to_index[key]
 
     def most_similar(
@@ -192,6 +207,10 @@ class KeyedVectors:
     def distance(self, w1: Key, w2: Key) -> np.float32:
         return np.float32(1 - self.similarity(w1, w2))
 
+    def distances(self, word_or_vector: Any, other_words: Sequence[Key] = ()) -> Matrix:
+        found: Matrix = 1 - self.most_similar([word_or_vector], topn=None)
+        return found[[self.get_index(word) for word in other_words]] if other_words else found
+
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> np.float32:
         first, second = (self.get_mean_vector(keys, None, False, True) for keys in (ws1, ws2))
         return np.float32(first @ second)
@@ -243,7 +262,7 @@ class KeyedVectors:
     def save(self, fname: PathLike) -> None:
         """Write a native file, not a pickle."""
         contents = formats.contents(self.to_negvec())
-        contents.tensors["counts"] = self._counts
+        contents.tensors["counts"] = self._row_counts()
         native.write(Path(fname), contents)
 
     @classmethod
@@ -270,8 +289,8 @@ class KeyedVectors:
         only(append=(append, False), sort_attr=(sort_attr, "count"))
         if binary:
             only(write_header=(write_header, True))
-        rows = np.argsort(-self._counts, kind="stable")
-        table = Vectors([self.index_to_key[row] for row in rows], self.vectors[rows])
+        whole, rows = self.to_negvec(), np.argsort(-self._row_counts(), kind="stable")
+        table = Vectors([whole.key_list[row] for row in rows], whole.matrix[rows])
         table.save(fname, "binary" if binary else "text" if write_header else "glove")
 
     @classmethod

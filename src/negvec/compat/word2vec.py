@@ -15,7 +15,7 @@ from negvec import native
 from negvec.compat.arguments import only
 from negvec.compat.keyed_vectors import KeyedVectors
 from negvec.corpus import BREAK, Reading
-from negvec.errors import InputError, SettingError
+from negvec.errors import InputError, NoPairsError, SettingError
 from negvec.files import PathLike
 from negvec.messages import silenced
 from negvec.model import Model, train, untrained
@@ -119,9 +119,9 @@ class Word2Vec:
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
     ) -> None:
-        only(max_vocab_size=(max_vocab_size, None), cbow_mean=(sg or cbow_mean, 1))
+        only(max_vocab_size=(max_vocab_size, None), sorted_vocab=(sorted_vocab, 1))
         only(hashfxn=(hashfxn, hash), null_word=(null_word, 0), trim_rule=(trim_rule, None))
-        only(sorted_vocab=(sorted_vocab, 1), shrink_windows=(shrink_windows, True))
+        self.cbow_mean, self.shrink_windows = cbow_mean, shrink_windows
         self.vector_size, self.window, self.sg, self.hs = vector_size, window, sg, hs
         self.alpha, self.min_alpha, self.epochs, self.workers = alpha, min_alpha, epochs, workers
         self.negative, self.ns_exponent, self.sample = negative, ns_exponent, sample
@@ -135,6 +135,7 @@ class Word2Vec:
             self._train(self._build(_Source(sentences, corpus_file), False), settings, callbacks)
 
     def _settings(self, epochs: int, alpha: float, min_alpha: float) -> Settings:
+        only(cbow_mean=(self.sg or self.cbow_mean, 1), shrink_windows=(self.shrink_windows, True))
         if self.hs and self.negative:
             raise SettingError(
                 f"With hs=1 and negative={self.negative}, gensim trains both objectives at once, "
@@ -237,7 +238,13 @@ class Word2Vec:
                 stacklevel=2,
             )
         self.epochs, self.compute_loss, (self.alpha, self.min_alpha) = epochs, compute_loss, alphas
-        self._train(reading, settings, callbacks)
+        try:
+            self._train(reading, settings, callbacks)
+        except NoPairsError as error:  # routine when training goes on in small batches
+            if not self.to_negvec().history:
+                raise
+            warnings.warn(str(error), stacklevel=2)
+            return 0, epochs * words
         return epochs * int(np.count_nonzero(reading.corpus.ids != BREAK)), epochs * words
 
     def _train(self, reading: Reading, settings: Settings, callbacks: Iterable[Any]) -> None:
@@ -248,9 +255,9 @@ class Word2Vec:
                 getattr(callback, event)(self)
 
         def take(model: Model) -> None:
+            epochs = model.history[len(self.to_negvec().history) :] if self.compute_loss else []
+            self.running_training_loss += sum(epoch.loss * epoch.pairs for epoch in epochs)
             self._hold(model)
-            epochs = model.history[len(start.history) :] if self.compute_loss else []
-            self.running_training_loss = sum((epoch.loss * epoch.pairs for epoch in epochs), 0.0)
 
         def after_epoch(model: Model) -> None:
             take(model)
@@ -261,9 +268,19 @@ class Word2Vec:
         self.running_training_loss = 0.0
         call("on_train_begin")
         call("on_epoch_begin")
-        each = after_epoch if callbacks else None
-        take(train(reading, update=self.to_negvec(), callback=each, quiet=True, **vars(settings)))
+        each, options = after_epoch if callbacks else None, vars(settings)
+        now, frozen = self.to_negvec(), self._frozen()
+        take(train(reading, update=now, freeze=frozen, callback=each, quiet=True, **options))
         call("on_train_end")
+
+    def _frozen(self) -> list[Key]:
+        locks = np.resize(self.wv.vectors_lockf, len(self.wv))
+        for value in np.unique(locks).tolist():
+            only(vectors_lockf=(value, 1, 0))
+        return [self.wv.index_to_key[row] for row in np.flatnonzero(locks == 0)]
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)
 
     def get_latest_training_loss(self) -> float:
         """The sum over the present or the last call to `train`, if it computed the loss."""

@@ -47,9 +47,7 @@ def choose(
     room = settings.max_vocab and max(settings.max_vocab - len(old), 0)
     new = new[np.argsort(-totals[new], kind="stable")[:room]]
     chosen = np.concatenate([old, new], dtype=np.intp)
-    if room == 0 and not counts[old].any():
-        raise InputError("The text has none of the model's words, and there is no room for more.")
-    if not counts[chosen].any():
+    if not len(chosen):
         raise InputError(
             f"No word occurs min_count={settings.min_count} times: the highest count was "
             f"{counts.max()}. Lower min_count, give more text, or choose another --tokenizer."

@@ -30,7 +30,8 @@ class Pacing(NamedTuple):
     pool: float  # these two are described in `sampling.Sampler`
     rates: ByRow
     hot_rows: int  # how many leading rows each thread should keep its own copy of
-    rows_per_pair: float  # the output rows that a true pair's loss involves
+    rows_per_pair: float  # the output rows that a true pair and its noise stand for
+    scores_per_pair: float  # the dot products that it takes, with sharing
     chunk_size: int  # the most ids in a chunk
 
 
@@ -59,10 +60,11 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     pairs = 1 if cbow else neighbors  # true ones, for each input
     pool = math.sqrt(negative / 5) * _POOLS[settings.architecture] * settings.share_noise
 
-    rows_per_pair = float(shares[:, 1].sum()) + (pool * pairs if pool else negative)
-    chunk_size, stale = _chunk_size(settings, 1 + pool if pool else rows_per_pair), TILE
+    rows_per_pair = float(shares[:, 1].sum()) + negative
+    scores_per_pair = 1 + pool if pool else rows_per_pair
+    chunk_size, stale = _chunk_size(settings, scores_per_pair), TILE
     if settings.objective == "softmax":  # a chunk is one step, and each thread is taking one
-        rows_per_pair = len(counts)
+        rows_per_pair, scores_per_pair = len(counts), len(counts) / pairs
         chunk_size = max(min(corpus.length // 256, 2**25 // len(counts), 512), TILE)
         stale = chunk_size * settings.threads
 
@@ -94,6 +96,7 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
         rates=settings.learning_rate * pace.max(1) * pairs / neighbors,
         hot_rows=int(np.argmin(np.append(shares[:, 1] > 1e-3, False))) * copied,
         rows_per_pair=rows_per_pair,
+        scores_per_pair=scores_per_pair,
         chunk_size=chunk_size,
     )
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.corpus import BREAK, Corpus
-from negvec.errors import DivergenceError, InputError
+from negvec.errors import DivergenceError, NoPairsError
 from negvec.messages import say
 from negvec.settings import Settings
 from negvec.training.batch import Reals
@@ -37,7 +37,9 @@ class Trainer:
         self._words, self.pacing = corpus.words, plan_pacing(corpus, settings)
         self._schedule = Schedule(corpus.length, self.pacing.chunk_size, settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
-        self._settings = replace(settings, threads=min(settings.threads, self._schedule.chunks))
+        # And chunks that run at once must have much the same rate, or it would not end near zero.
+        most = min(self._schedule.chunks, self._schedule.chunks * settings.epochs // 8 or 1)
+        self._settings = replace(settings, threads=min(settings.threads, most))
         self.runner = CpuRunner(corpus, self._settings, self.pacing, frozen)
         initialize(self.runner.matrices()[0], settings.seed)
         # One for each chunk trained. With the vectors, this is the run's whole state.
@@ -118,7 +120,7 @@ class Trainer:
     def _check(self, epoch: Epoch, first_loss: float) -> None:
         settings = self._settings
         if not epoch.pairs:
-            raise InputError(
+            raise NoPairsError(
                 f"An epoch trained nothing: subsample={settings.subsample} discarded every pair of "
                 "neighbors. Set subsample to 0, or give more text."
             )
@@ -164,7 +166,7 @@ def require_neighbors(corpus: Corpus, settings: Settings) -> None:
         is_word = corpus.ids[start : start + (1 << 20) + 1] != BREAK
         if (is_word[1:] & is_word[:-1]).any():
             return
-    raise InputError(
+    raise NoPairsError(
         "There is nothing to train on: no line or sequence holds two words that occur "
         f"min_count={settings.min_count} times. Put words that belong together on one line, "
         "with spaces between them, or lower min_count."

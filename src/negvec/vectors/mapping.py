@@ -124,4 +124,7 @@ class Vectors(Table):
         keep_first: if a key has several rows, take its first and do not refuse the file.
         """
         wanted = formats.Wanted.of(limit, keys, encoding, encoding_errors, keep_first)
-        return formats.read(Path(path), wanted, cls)
+        vectors = formats.read(Path(path), wanted, cls)
+        if wanted.keys is not None and not vectors:
+            raise InputError(f"{path} has none of the wanted keys. Check their spelling and type.")
+        return vectors

@@ -52,7 +52,7 @@ class Events(Structured):
 
     def auto(self, events: int) -> dict[str, Any]:
         """What "auto" means, for this many events."""
-        epochs = min(max(round(5 * (16_000_000 / events) ** 0.25), 5), 50)
+        epochs = min(max(round(5 * (16_000_000 / max(events, 1)) ** 0.25), 5), 50)
         return {"negative": 5, "subsample": 0, "epochs": epochs}
 
     def read(self, settings: Settings, known: Vocabulary, work_dir: Path | None) -> Corpus:

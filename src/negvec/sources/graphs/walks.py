@@ -86,10 +86,15 @@ class Walks(Structured):
     def names(self) -> list[files.PathLike]:
         return paths_in(self.edges) + ([] if hasattr(self.edges, "nodes") else paths_in(self.types))
 
-    def auto(self, steps: int) -> dict[str, Any]:
-        """What "auto" means, for walks with this many steps in all."""
+    def auto(self, steps: int, settings: Settings) -> dict[str, Any]:
+        """What "auto" means, for walks with this many steps in all.
+
+        The walks of a sparse graph repeat a few pairs many times, which a high rate overfits.
+        """
+        degree = len(self.graph.links.neighbors) / len(self.graph.keys)
+        rate = settings.for_corpus(steps).learning_rate * min(max(degree, 2) / 64, 1) ** 0.5
         epochs = min(max(round((4_000_000 / steps) ** 0.5), 1), 10)
-        return {"negative": 5, "subsample": 0, "epochs": epochs}
+        return {"negative": 5, "subsample": 0, "epochs": epochs, "learning_rate": round(rate, 4)}
 
     def read(self, settings: Settings, known: Vocabulary, work_dir: Path | None) -> Corpus:
         from negvec.sources.graphs.walker import corpus

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from negvec import files, native
+from negvec import files, foreign, native
 from negvec.errors import InputError
 from negvec.settings import Choice
 from negvec.tokenizers import Tokenizer
@@ -38,20 +38,6 @@ _SUFFIXES = {
     ".parquet": "parquet",
     ".tsv": "projector",
 }
-_PICKLE = (
-    "a pickle, which could run any code and so is never opened. If you trust it, load it with "
-    "gensim and export it: model.wv.save_word2vec_format('vectors.bin', binary=True)"
-)
-_OTHERS = {  # by their first bytes
-    **{bytes([0x80, protocol]): _PICKLE for protocol in range(2, 6)},
-    b"\xba\x16\x4f\x2f": "a whole fastText model. Open the .vec file that comes with it",
-    b"\x1f\x8b": "compressed. End its name in .gz",
-    b"PK\x03\x04": "a zip archive. End its name in .zip",
-    b"PAR1": "a Parquet file. Read it with a table library, then use negvec.Vectors(keys, matrix)",
-    b"\x93NUMPY": "an array with no keys. Use negvec.Vectors(keys, numpy.load(path))",
-    b"\xff\xfe": "UTF-16 text. Save it as UTF-8",
-    b"\xfe\xff": "UTF-16 text. Save it as UTF-8",
-}
 
 
 def format_of(path: Path) -> str:
@@ -75,8 +61,7 @@ def read(path: Path, wanted: Wanted, kind: type[Kind]) -> Kind:
     name, file = next(members)
     pieces = iter(partial(files.read, file, word2vec.BLOCK_BYTES, name), b"")
     start = next(pieces, b"")
-    for mark in filter(start.startswith, _OTHERS):
-        raise InputError(f"{name} is {_OTHERS[mark]}.")
+    foreign.refuse(start, name)
     layout = word2vec.layout(start, name)
     blocks = word2vec.blocks(itertools.chain([start[layout.body :]], pieces), layout)
     return kind(*collect(blocks, layout.rows, layout.dim, wanted, name))

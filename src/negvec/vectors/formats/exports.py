@@ -15,6 +15,8 @@ from negvec.vectors.table import Table
 def write_projector(path: Path, table: Table) -> None:
     """Values go in NAME.tsv, and keys in NAME_metadata.tsv."""
     words = word2vec.spellings(path, table.key_list, r"[\t\r\n]|\A +\Z")
+    if metadata_path(path).exists() and not path.exists():
+        raise InputError(f"The keys would replace {metadata_path(path)}. Choose another output.")
     with files.writing(path) as values, files.writing(metadata_path(path)) as labels:
         values.writelines(word2vec.text_rows([""] * len(words), table.matrix, "\t"))
         labels.write("\n".join([*words, ""]).encode())

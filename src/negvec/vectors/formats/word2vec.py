@@ -54,7 +54,12 @@ def layout(start: bytes, name: str) -> Layout:
         )
         found = Layout(count, dim, binary, body)
     elif dim := _numbers(start[body:]):
-        found = Layout(None, dim, False, body)
+        found, firsts = Layout(None, dim, False, body), re.findall(rb"(?m)^\S+", start[body:])[:20]
+        if all(map(_NUMBER.fullmatch, firsts)) and b"." in b"".join(firsts):
+            raise InputError(
+                f"{name} has numbers but no keys, like a projector's file. Read it with NumPy, "
+                "then use negvec.Vectors(keys, matrix)."
+            )
     else:
         raise InputError(
             f"{name} is not a vector file: it starts with {_shown(start[body:])}, and not with a "
@@ -128,6 +133,8 @@ def _text_block(dim: int, data: bytes) -> Block:
         line = _line(data[stop:])
         not_finite = re.search(rb"\s[+-]?(nan|inf)", line, re.IGNORECASE)
         reason = "has a value that is not finite" if not_finite else f"has {_numbers(line)}"
+        if not not_finite and _numbers(line) == dim:
+            reason = "has further numbers before those"
         fault = f"a key and {dim} numbers are expected, but {_shown(line)} {reason}"
         return Block(keys, rows, f"{fault}. Mend the row, or fetch the file again")
     if unended and keys and not data[-2:].isspace():
@@ -135,6 +142,8 @@ def _text_block(dim: int, data: bytes) -> Block:
         if last < min(others, default=0):
             fault = "its last number looks cut off. If the file is whole, add a line end to it"
             return Block([], rows[:0], fault)
+        message = "The last row has no line end. If the file was cut off, its last value is wrong."
+        warnings.warn(message, stacklevel=1)
     return Block(keys, rows)
 
 
