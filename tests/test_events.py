@@ -44,6 +44,7 @@ def by_time(tmp_path, times, **options):
         ["1/2/2020", "13/1/2020", "2/2/2020 9:05"],
         ["1/13/2020 1:00 PM", "1/13/2020 11:00 AM", "2/1/2020"],
         ["1 Feb 2020", "2 Jan 2020", "1 Apr 2020"],
+        ["01.2020", "12.2019", "02.2020"],
         ["5", "4", "5"],
     ],
 )
@@ -57,6 +58,8 @@ def test_dates_that_could_be_read_two_ways(tmp_path):
         by_time(tmp_path, times)
     assert by_time(tmp_path, times, time_format="%d/%m/%Y") == "ba"
     assert by_time(tmp_path, times, time_format="%m/%d/%Y") == "ab"
+    with pytest.raises(negvec.InputError, match="does not fit"):
+        by_time(tmp_path, times, time_format="%m/%m/%Y")
 
 
 @pytest.mark.parametrize("times", [["1", "soon"], ["2020-01-01", ""], ["13/1/2020", "1/13/2020"]])
@@ -79,6 +82,24 @@ def test_every_kind_of_table_agrees_with_pandas_even_when_it_spills(tmp_path, mo
         assert sequences(Events(table, **COLUMNS)) == expected
     frame.to_csv(tmp_path / "bare.tsv", index=False, header=False, sep="\t")
     assert sequences(Events(tmp_path / "bare.tsv", group=1, item=2, order=3)) == expected
+
+
+def test_a_commented_header_and_a_long_delimiter(tmp_path):
+    (tmp_path / "e.dat").write_text("# user::item::time\n1::b::9\n1::a::3\n")
+    assert sequences(Events(tmp_path / "e.dat", **COLUMNS, delimiter="::")) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("above", ["", "Item 1,Item 2,Item 3\n", "# mine, 2020\n\n"])
+def test_what_stands_above_baskets_is_not_one(tmp_path, above):
+    (tmp_path / "b.csv").write_text(above + "milk,tea,\n")
+    assert list(map(set, sequences(Events(tmp_path / "b.csv", baskets=True)))) == [{"milk", "tea"}]
+
+
+@pytest.mark.parametrize("content", ["['a', 'b']\n", "1 2\n2 3\n1,5 2\n"])
+def test_unclear_baskets_are_refused(tmp_path, content):
+    (tmp_path / "b.txt").write_text(content)
+    with pytest.raises(negvec.InputError, match=r"b\.txt"):
+        sequences(Events(tmp_path / "b.txt", baskets=True))
 
 
 def test_a_basket_is_a_set(tmp_path):
@@ -118,7 +139,7 @@ def test_the_holdout_is_not_trained_on_but_the_saved_model_has_it(tmp_path):
     assert (found["groups"], found["unknown"]) == (400, 1)
     assert found["hit_rate"] > 0.9 > 0.2 > found["popular_hit_rate"]
     assert negvec.Model.load(model).counts.sum() == len(rows) + 1
-    lines = run("predict", model, *range(40, 50), "--recent=1", "-k", 2).stdout.splitlines()
+    lines = run("predict", model, *range(40, 50), "new", "--recent=1", "-k", 2).stdout.splitlines()
     assert {line.split()[0] for line in lines} == {"50", "51"}
     trials = json.loads(run("compare", path, "--vary=noise_power=-1,1", *options).stdout)
     assert [trial["scores"]["hit_rate"] > 0.9 for trial in trials] == [True, True]

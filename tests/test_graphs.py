@@ -17,6 +17,7 @@ from test_cli import run
 import negvec
 from negvec import Walks
 from negvec.analysis.samples import _table
+from negvec.sources.graphs.labels import node_pairs
 from negvec.sources.reading import read
 from negvec.training.batching import Batcher, make_sampler
 from negvec.training.pacing import plan_pacing
@@ -131,6 +132,7 @@ def test_walks_stop_and_untrained_nodes_are_no_ones_neighbors(capsys):
         "Source;Target\n1;2\n2;3\n3;1\n",
         "My graph,\n\nTARGET,SOURCE\n2,1\n3,2\n1,3\n",
         '"user1","user2"\n"1","2"\n"2","3"\n"3","1"\n',
+        ",user1,user2\n0,1,2\n1,2,3\n2,3,1\n",
         "1;2;0,5\n2;3;1,5\n3;1;2\n",
         "Source,Target,Type,Weight\n1,2,Directed,1\n2,3,Directed,1\n3,1,Directed,1\n",
     ],
@@ -140,6 +142,29 @@ def test_edge_lists_as_people_save_them(saved, content):
     assert (
         edges_of(Walks(saved(gzip.compress(content.encode()), "e.gz"), directed=True)) == TRIANGLE
     )
+
+
+@pytest.mark.parametrize("header", ["protein1,protein2", "gene_a,gene_b", "Actor,Movie"])
+def test_headers_above_names(saved, header):
+    assert edges_of(Walks(saved(f"{header}\nTP53,MDM2\n"), directed=True)) == {("TP53", "MDM2")}
+
+
+def test_a_symmetric_matrix_has_each_edge_once():
+    totals = Walks(sparse.csr_array([[3, 2], [2, 0]])).graph.links.totals
+    assert list(totals) == [3, 5, 2]
+
+
+def test_an_update_does_not_make_twins_of_integer_nodes(saved):
+    with pytest.raises(negvec.InputError, match="both an integer and text"):
+        train(Walks(saved("1 2\n")), update=train(Walks([(1, 2)])))
+
+
+def test_label_files(saved):
+    expected = [("1", "class1"), ("2", "class2")]
+    for content in ("1,class1\n2,class2\n", "Label,Node\nclass1,1\nclass2,2\n"):
+        assert list(node_pairs(saved(content))) == expected
+    with pytest.raises(negvec.InputError, match="line 2: '2,3' is several"):
+        list(node_pairs(saved("1\t4\n2\t2,3\n")))
 
 
 def test_ids_are_kept(saved):
@@ -167,6 +192,11 @@ def test_ids_are_kept(saved):
         ("source,target,year\n1,2,1999\n", "--weight"),
         ("user,item\n1,1\n", "--typed"),
         ("# nothing\n", "no rows"),
+        ("source,target\nwalmart,target\ncostco,aldi\n", "--header or --no-header"),
+        ("u,v\nann,bob\n", "--header or --no-header"),
+        ("from,to,count,value\n1,2,3,4\n", "Several columns"),
+        ("1,2\n# 1 Crush,3\n", "line 2: .*comment or a row"),
+        ("1 2 {'weight': 4}\n", "data=False"),
     ],
 )
 def test_what_is_bad_or_unclear_is_named(saved, content, message):
@@ -286,3 +316,6 @@ def test_the_commands(saved, tmp_path):
     labels = saved("".join(f"paper:{n},{n // 10}\n" for n in range(20)), "labels.csv")
     scores = json.loads(run("evaluate", model, "--labels", labels, "--json").stdout)
     assert scores["micro_f1"] == 1
+    held_out = saved("Paper,Author\n3,4\n13,14\n", "held-out.csv")
+    links = ["--edges", held_out, "--trained-edges", edges, "--json"]
+    assert json.loads(run("evaluate", model, *links).stdout)["edges"] == 2

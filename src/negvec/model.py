@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -112,13 +113,23 @@ class Model:
 
         recent: predict from only this many of the last words, as for the next item of a history.
         """
-        k, keys, rows = COUNT.check("k", k), self.vocabulary.keys, self.vectors.rows(words)
+        k, keys, rows = COUNT.check("k", k), self.vocabulary.keys, self._known_rows(words)
         first = 0 if recent is None else -COUNT.check("recent", recent)
         chances, skipped = self.distribution(keys[row] for row in rows[first:]), set(rows)
         most = min(k + len(skipped), len(keys))
         best = sorted(np.argpartition(-chances, most - 1)[:most], key=lambda row: -chances[row])
         kept = (row for row in best if chances[row] and (include_given or row not in skipped))
         return [(keys[row], float(chances[row])) for row in kept][:k]
+
+    def _known_rows(self, words: Any) -> list[int]:
+        words = (
+            list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+        )
+        unknown = [word for word in words if self.vectors.find(word) is None]
+        if 0 < len(unknown) < len(words):
+            warnings.warn(f"Left out as unknown: {unknown!r:.200}", stacklevel=3)
+            words = [word for word in words if word not in unknown]
+        return self.vectors.rows(words)
 
     def loss(self, source: Source) -> float:
         """The mean loss for a pair in other text, as in `history`. Unknown words are dropped."""

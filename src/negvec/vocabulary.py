@@ -65,6 +65,12 @@ class Vocabulary:
         )
 
 
+def type_of(key: Key) -> str:
+    """A typed node's key reads `type:id`. Other keys give the empty string."""
+    kind, colon, _ = str(key).partition(":")
+    return kind if colon else ""
+
+
 def phrase(first: Key, second: Key) -> str:
     return f"{first}_{second}"
 

@@ -1,6 +1,7 @@
 """Scoring a graph's vectors: node classification and link prediction."""
 
-from collections.abc import Iterable, Mapping
+import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from negvec.errors import InputError
 from negvec.settings import Rule
 from negvec.sources.graphs.walks import Walks
 from negvec.vectors import Vectors, search
+from negvec.vocabulary import type_of
 
 
 class Classification(NamedTuple):
@@ -69,13 +71,8 @@ def _rows_by_spelling(vectors: Vectors) -> dict[str, int]:
 
 
 def _labeled(vectors: Vectors, labels: Any) -> tuple[NDArray[np.intp], NDArray[np.bool_], int]:
-    from negvec.sources.graphs.edges import node_pairs
+    from negvec.sources.graphs.labels import node_pairs
 
-    def several(value: Any) -> Iterable[Any]:
-        return value if isinstance(value, list | tuple | set) else [value]
-
-    if isinstance(labels, Mapping):
-        labels = [(node, one) for node, value in labels.items() for one in several(value)]
     pairs, index = (
         [(str(n), str(label)) for n, label in node_pairs(labels)],
         _rows_by_spelling(vectors),
@@ -97,11 +94,16 @@ def evaluate_links(vectors: Vectors, held_out: Any, trained: Any, *, seed: int =
     held_out, trained: the two sets of edges, as `Walks` or as anything that it takes.
     """
     index, size = _rows_by_spelling(vectors), len(vectors)
-    (tested, unknown), (others, _) = _edge_rows(held_out, index), _edge_rows(trained, index)
+    prefixes = list(map(type_of, vectors))
+    typed = all(prefixes) and 2 * len(set(prefixes)) <= size
+    (tested, unknown), (others, _) = (
+        _edge_rows(each, index, typed) for each in (held_out, trained)
+    )
+    if leaked := np.isin(tested[0] * size + tested[1], others[0] * size + others[1]).sum():
+        warnings.warn(f"{leaked:,} held-out edges are among the trained ones.", stacklevel=2)
     every = np.hstack([tested, others])
     linked = np.concatenate([every[0] * size + every[1], every[1] * size + every[0]])
-    prefixes = [key.partition(":")[0] if ":" in key else "" for key in map(str, vectors)]
-    kinds = np.unique(prefixes, return_inverse=True)[1]
+    kinds = np.unique(prefixes if typed else [""] * size, return_inverse=True)[1]
     members, sizes = np.argsort(kinds), np.bincount(kinds)
 
     random, sources, kind = np.random.default_rng(seed), tested[0], kinds[tested[1]]
@@ -120,10 +122,11 @@ def evaluate_links(vectors: Vectors, held_out: Any, trained: Any, *, seed: int =
     return LinkScore(float(beaten.mean() / (2 * len(false))), len(true), unknown)
 
 
-def _edge_rows(given: Any, index: dict[str, int]) -> tuple[NDArray[np.int64], int]:
+def _edge_rows(given: Any, index: dict[str, int], typed: bool) -> tuple[NDArray[np.int64], int]:
     from negvec.sources.graphs import edges
 
-    found = edges.read(given if isinstance(given, Walks) else Walks(given))
+    walks = given if isinstance(given, Walks) else Walks(given)
+    found = edges.read(walks if walks.needs_types else replace(walks, typed=typed))
     rows = np.array([index.get(str(key), -1) for key in found.keys], np.int64)
     ends = rows[np.array([found.sources, found.targets])]
     known = (ends >= 0).all(0)

@@ -11,7 +11,7 @@ from negvec.analysis.samples import DEFAULTS, as_text
 from negvec.cli import options
 from negvec.cli.options import Inputs, Options, Quiet
 from negvec.cli.output import AsJson, show, stream
-from negvec.cli.structured import IncludeSeen, event_options
+from negvec.cli.structured import IncludeSeen, dialect_options, event_options
 from negvec.model import Source
 
 
@@ -41,7 +41,9 @@ def samples(
     stream(names, (row[: len(names)] for row in itertools.islice(rows, limit)), as_json)
 
 
-@options.with_groups(text=options.text, events=event_options, settings=options.settings())
+@options.with_groups(
+    text=options.text, events=event_options, dialect=dialect_options, settings=options.settings()
+)
 def compare(
     inputs: Inputs,
     vary: Annotated[
@@ -50,6 +52,7 @@ def compare(
     ],
     text: Options,
     events: Options,
+    dialect: Options,
     settings: Options,
     holdout: Annotated[bool, typer.Option(help="Score each group's last event.")] = False,
     include_seen: IncludeSeen = False,
@@ -63,7 +66,7 @@ def compare(
     """Train with each value of a setting, and show the cost and the scores."""
     source: Source = negvec.Text(inputs, **text)
     if any(events.values()):
-        source = negvec.Events(inputs, encoding=text["encoding"], **events)
+        source = negvec.Events(inputs, encoding=text["encoding"], **events, **dialect)
     scoring: Options = {
         "evaluate": evaluate or [],
         "holdout": holdout,

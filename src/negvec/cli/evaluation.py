@@ -7,13 +7,18 @@ import typer
 
 import negvec
 from negvec import files
+from negvec.cli.options import Options, with_groups
 from negvec.cli.output import AsJson, show
 from negvec.cli.queries import ModelPath
+from negvec.cli.structured import dialect_options, edge_options
 from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
 
 
+@with_groups(columns=edge_options, dialect=dialect_options)
 def evaluate(
     model: ModelPath,
+    columns: Options,
+    dialect: Options,
     sets: Annotated[
         list[Path] | None, typer.Argument(help="Analogy or word-pair files, or folders.")
     ] = None,
@@ -36,7 +41,8 @@ def evaluate(
     if labels:
         found = negvec.evaluate_nodes(vectors, labels, train_fraction=train_fraction)._asdict()
     else:
-        found = negvec.evaluate_links(vectors, edges, trained_edges)._asdict()
+        both = (negvec.Walks(path, **columns, **dialect) for path in (edges, trained_edges))
+        found = negvec.evaluate_links(vectors, *both)._asdict()
     show(found, list(found.items()), as_json)
 
 

@@ -26,10 +26,9 @@ Encoding = Annotated[str, _table("Of the inputs.")]
 IncludeSeen = Annotated[bool, _events("Let a holdout recommend items that a group has had.")]
 
 
-def _dialect(
+def dialect_options(
     delimiter: Annotated[str | None, _table("Between fields; by default the file shows.")] = None,
     header: Annotated[bool | None, _table("Whether the first row names the columns.")] = None,
-    encoding: Encoding = "utf-8",
 ) -> Options:
     return dict(locals())
 
@@ -44,6 +43,13 @@ def _walk_options(
         list[str] | None, _types("Types to follow; may be repeated.", metavar="A,B,A")
     ] = None,
     typed_noise: Annotated[bool, _types("Draw noise from the target's own type.")] = False,
+) -> Options:
+    given = dict(locals(), metapaths=_lists(metapath))
+    del given["metapath"]
+    return given
+
+
+def edge_options(
     typed: Annotated[bool | None, _types("Whether the header or a type:id gives types.")] = None,
     types: Annotated[Path | None, _types("A table of nodes and their types.")] = None,
     column_types: Annotated[
@@ -53,11 +59,12 @@ def _walk_options(
     target: Annotated[str | None, _table("Likewise.")] = None,
     weight: Annotated[str | None, _table("Likewise.")] = None,
     unweighted: Annotated[bool, _table("Leave out any further columns.", "--unweighted")] = False,
+    encoding: Encoding = "utf-8",
 ) -> Options:
-    given = dict(locals(), metapaths=_lists(metapath), column_types=_lists(column_types))
+    given = dict(locals(), column_types=_lists(column_types))
     if unweighted and weight:
         raise negvec.SettingError("Give --weight or --unweighted, but not both.")
-    del given["metapath"], given["unweighted"]
+    del given["unweighted"]
     return given | {"weight": False if unweighted else weight}
 
 
@@ -79,24 +86,26 @@ def event_options(
 
 @options.with_groups(
     walks=_walk_options,
-    dialect=_dialect,
+    columns=edge_options,
+    dialect=dialect_options,
     run=options.run,
     settings=options.settings(options.DEFAULTS | Walks.DEFAULTS),
 )
 def graph(
     edges: Annotated[list[str], typer.Argument(help="Edge lists: text, CSV or Parquet.")],
     walks: Options,
+    columns: Options,
     dialect: Options,
     run: Options,
     settings: Options,
 ) -> None:
     """Train on a graph: DeepWalk, node2vec (--p, --q) or metapath2vec (--metapath)."""
-    negvec.train(Walks(edges, **walks, **dialect), **run, **settings)
+    negvec.train(Walks(edges, **walks, **columns, **dialect), **run, **settings)
 
 
 @options.with_groups(
     events=event_options,
-    dialect=_dialect,
+    dialect=dialect_options,
     run=options.run,
     settings=options.settings(options.DEFAULTS | Events.DEFAULTS),
 )
@@ -106,12 +115,13 @@ def items(
     dialect: Options,
     run: Options,
     settings: Options,
+    encoding: Encoding = "utf-8",
     holdout: Annotated[bool, _events("First score each group's last event, held out.")] = False,
     include_seen: IncludeSeen = False,
     as_json: AsJson = False,
 ) -> None:
     """Train on item histories or baskets."""
-    source = Events(tables, **events, **dialect)
+    source = Events(tables, encoding=encoding, **events, **dialect)
     if holdout:
         if "-" in tables or run["update"] or run["init"]:
             raise negvec.SettingError(

@@ -54,9 +54,9 @@ def decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
                 line += _line_ends(
                     error.object[: error.start].decode(text.encoding, "replace").encode()
                 )
+            other = ", or pass over bad bytes with --encoding-errors replace" * bool(text.names())
             raise InputError(
-                f"{name}, line {line:,}: this is not {text.encoding} text. {_REMEDY}, or pass over "
-                "bad bytes with --encoding-errors replace."
+                f"{name}, line {line:,}: this is not {text.encoding} text. {_REMEDY}{other}."
             ) from None
         piece = plain(characters)
         if (zero := piece.find(0)) >= 0:

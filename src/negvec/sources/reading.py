@@ -21,7 +21,7 @@ from negvec.sources.spool import Spool
 from negvec.sources.structured import Structured
 from negvec.sources.text import Text, is_series
 from negvec.tokenizers import Tokenizer, detection, words
-from negvec.vocabulary import Vocabulary, phrase
+from negvec.vocabulary import Key, Vocabulary, phrase
 
 _SAMPLED_FILES = 64
 _SAMPLE_BYTES = 1 << 16  # of each, in eight stretches of its first block
@@ -68,7 +68,9 @@ def read(
         return source
     vocabulary, tokenizer = known or (Vocabulary(), None)
     if isinstance(source, Structured):
-        return Reading(source.read(settings, vocabulary, work_dir), tokenizer)
+        corpus = source.read(settings, vocabulary, work_dir)
+        _refuse_twins(corpus.vocabulary.keys)
+        return Reading(corpus, tokenizer)
     if isinstance(source, Text):
         encoded, tokenizer = _encode_text(source, settings, known, spool)
     else:
@@ -96,6 +98,14 @@ def read_known(source: Any, settings: Settings, known: Known) -> tuple[Reading, 
     unknown = int(corpus.vocabulary.rare_counts.sum() - vocabulary.rare_counts.sum())
     reading = Reading(replace(corpus, vocabulary=vocabulary, counts=vocabulary.counts), tokenizer)
     return reading, corpus.words + unknown
+
+
+def _refuse_twins(keys: list[Key]) -> None:
+    for key in {str(key) for key in keys if isinstance(key, int)}.intersection(keys):
+        raise InputError(
+            f"The id {key} is both an integer and text, which would be two keys. Text files give "
+            "text, so make the ids of the other inputs, and of any earlier model, the same kind."
+        )
 
 
 def _is_path(item: object) -> bool:

@@ -166,6 +166,11 @@ def require_neighbors(corpus: Corpus, settings: Settings) -> None:
         is_word = corpus.ids[start : start + (1 << 20) + 1] != BREAK
         if (is_word[1:] & is_word[:-1]).any():
             return
+    if corpus.marks_untrained:
+        raise NoPairsError(
+            "There is nothing to train on: no group or walk holds two keys. Check the columns, the "
+            "delimiter and min_count."
+        )
     raise NoPairsError(
         "There is nothing to train on: no line or sequence holds two words that occur "
         f"min_count={settings.min_count} times. Put words that belong together on one line, "

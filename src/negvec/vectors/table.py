@@ -12,7 +12,7 @@ from negvec.errors import InputError, UnknownKeyError
 from negvec.tokenizers import Tokenizer
 from negvec.vectors import search
 from negvec.vectors.search import Matrix
-from negvec.vocabulary import Key, Pairs
+from negvec.vocabulary import Key, Pairs, type_of
 
 
 class Table(Mapping[Key, Matrix]):
@@ -87,10 +87,9 @@ class Table(Mapping[Key, Matrix]):
 
     def of_type(self, kind: str) -> list[Key]:
         """The keys that read `kind:id`, as the nodes of a typed graph do."""
-        typed = [key for key in self._keys if isinstance(key, str) and ":" in key]
-        if found := [key for key in typed if key.startswith(f"{kind}:")]:
-            return list(found)
-        kinds = sorted({key.partition(":")[0] for key in typed})
+        if found := [key for key in self._keys if type_of(key) == kind]:
+            return found
+        kinds = sorted(set(map(type_of, self._keys)) - {""})
         raise InputError(f"No key has the type {kind!r}. The types are {kinds!r:.200}.")
 
     def first(self, count: int) -> Self:

@@ -50,11 +50,6 @@ class Events(Structured):
     def names(self) -> list[files.PathLike]:
         return paths_in(self.table)
 
-    def auto(self, events: int) -> dict[str, Any]:
-        """What "auto" means, for this many events."""
-        epochs = min(max(round(5 * (16_000_000 / max(events, 1)) ** 0.25), 5), 50)
-        return {"negative": 5, "subsample": 0, "epochs": epochs}
-
     def read(self, settings: Settings, known: Vocabulary, work_dir: Path | None) -> Corpus:
         return self.split(settings, known, work_dir, hold_out=False)[0]
 
@@ -69,5 +64,5 @@ class Events(Structured):
         encoded, cases = encode(self, work_dir, hold_out)
         corpus = rank(encoded, settings, known, [])
         maker = Shuffler(corpus.ids) if self.order is None else None
-        auto = self.auto(corpus.words)
+        auto = {"negative": 5, "subsample": 0}
         return replace(corpus, maker=maker, auto=auto, marks_untrained=True), cases

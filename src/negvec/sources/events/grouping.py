@@ -1,6 +1,5 @@
 """Sorting events into groups, in bounded memory: by buckets of groups, which spill to disk."""
 
-import csv
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,14 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from negvec import files
 from negvec.errors import InputError
 from negvec.messages import say
 from negvec.sources import sheets
+from negvec.sources.cells import ROWS_AT_ONCE, Cells, Dialect, Row
+from negvec.sources.delimited import heads_numbers
 from negvec.sources.encoding import Encoded
+from negvec.sources.events.baskets import basket_rows
 from negvec.sources.events.ordering import Order
 from negvec.sources.interning import Interner
-from negvec.sources.sheets import Cells, Dialect, Row
 from negvec.sources.spool import MEMORY_BYTES, Spool
 from negvec.sources.tables import find_column
 from negvec.vocabulary import Key
@@ -99,7 +99,7 @@ def _table(events: "Events") -> Iterator[list[Cells]]:
     def is_header(row: Row, below: list[list[str]]) -> bool | None:
         if names:
             return any(find_column(name, row) is not None for name in names)
-        return any(sheets.heads_numbers(row, below))
+        return any(heads_numbers(row, below))
 
     dialect = Dialect(events.delimiter, True if names else events.header, events.encoding)
     for sheet in sheets.sheets(events.table, dialect, is_header):
@@ -107,28 +107,8 @@ def _table(events: "Events") -> Iterator[list[Cells]]:
 
 
 def _baskets(events: "Events") -> Iterator[list[Cells]]:
-    baskets = enumerate(_basket_rows(events), 1)
-    while some := list(itertools.islice(baskets, sheets.ROWS_AT_ONCE)):
+    baskets = enumerate(basket_rows(events), 1)
+    while some := list(itertools.islice(baskets, ROWS_AT_ONCE)):
         numbers = [number for number, basket in some for _ in basket]
         if items := [item for _, basket in some for item in basket]:
             yield [Cells(values, numbers, "Basket") for values in (numbers, items)]
-
-
-def _basket_rows(events: "Events") -> Iterator[list[Any]]:
-    if not events.names():
-        for number, basket in enumerate(events.table, 1):
-            if isinstance(basket, str) or not hasattr(basket, "__iter__"):
-                raise InputError(f"Basket {number:,} is {basket!r:.60}. Give lists of items.")
-            yield sorted(basket, key=repr) if isinstance(basket, set) else list(basket)
-        return
-    for path in files.expand(events.names()):
-        for name, lines in sheets.text_files(path, Dialect(encoding=events.encoding)):
-            top = list(itertools.islice(lines, 1000))
-            spread = {mark: sum(mark in line for line in top) for mark in sheets.DELIMITERS[:-1]}
-            usual = max(spread, key=lambda mark: spread[mark]) if any(spread.values()) else " "
-            rows = sheets.split(itertools.chain(top, lines), events.delimiter or usual, strict=True)
-            try:
-                for row in itertools.islice(rows, bool(events.header), None):
-                    yield list(filter(None, map(str.strip, row)))
-            except csv.Error as error:
-                raise InputError(f"{name}, line {rows.line_num:,}: {error}. Mend it.") from None

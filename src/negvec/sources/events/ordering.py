@@ -1,6 +1,7 @@
 """An order column's values as numbers: by real time or quantity, never by spelling."""
 
 import itertools
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
-from negvec.sources.sheets import NUMBER, Cells
+from negvec.sources.cells import NUMBER, Cells
 
 _DATES = [
     separator.join(parts)
@@ -16,8 +17,9 @@ _DATES = [
     for year, month in itertools.product(("%Y", "%y"), ("%m", "%b", "%B"))
     for parts in ((year, month, "%d"), ("%d", month, year), (month, "%d", year))
     if parts[0] != "%y" or month == "%m"
-] + ["%b %d, %Y", "%B %d, %Y", "%Y年%m月%d日"]
+] + ["%b %d, %Y", "%B %d, %Y", "%Y年%m月%d日", "%Y-%m", "%m/%Y", "%m.%Y"]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_MONTH = re.compile(r"(0?[1-9]|1[012])\.(19|20)\d\d")  # which looks like a number
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _REMEDY = "Mend it, or give --time-format, such as '%d/%m/%Y %H:%M'"
 
@@ -36,7 +38,7 @@ class Order:
 
     def values(self, cells: Cells) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Each as a float, and what that rounds off, since ids and times can pass 2^53."""
-        self._kind = self._kind or self._kind_of(str(cells.values[0]))
+        self._kind = self._kind or self._kind_of(list(map(str, cells.values[:100])))
         if self._kind == "number":
             numbers = cells.numbers("The order column must hold all numbers or all dates")
             rest = np.zeros(len(numbers), np.int64)
@@ -50,12 +52,15 @@ class Order:
             try:
                 found.append(read(str(value)))
             except ValueError:
-                reason = f"{value!r:.60} is not a date like those above it, or a number. {_REMEDY}"
-                raise cells.fault(index, reason) from None
+                reason = f"is not a number, or a date like any above it. {_REMEDY}"
+                if self._format:
+                    reason = f"does not fit --time-format {self._format!r}. Mend one of them"
+                raise cells.fault(index, f"{value!r:.60} {reason}") from None
         return np.array(found, np.float64), np.zeros(len(found), np.int64)
 
-    def _kind_of(self, first: str) -> str:
-        if not self._format:
+    def _kind_of(self, texts: list[str]) -> str:
+        first, are_months = texts[0], all(map(_MONTH.fullmatch, texts))
+        if not self._format and not are_months:
             if NUMBER.fullmatch(first):
                 return "number"
             with suppress(ValueError):
@@ -86,7 +91,7 @@ class Order:
 
     def _parse(self, text: str, date: str) -> int | None:
         for place, time in enumerate(self._times):
-            with suppress(ValueError):
+            with suppress(ValueError, re.error):  # a code that is repeated gives the second
                 parsed = datetime.strptime(text, date + time)
                 self._times.insert(0, self._times.pop(place))  # the next is likely the same
                 return _microseconds(parsed)

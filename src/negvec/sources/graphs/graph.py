@@ -13,7 +13,7 @@ from negvec.errors import InputError
 from negvec.messages import say
 from negvec.sources.graphs.edges import Edges
 from negvec.sources.interning import Ids, Offsets
-from negvec.vocabulary import Key
+from negvec.vocabulary import Key, type_of
 
 Weights = NDArray[np.float64]
 
@@ -89,8 +89,7 @@ def _types(keys: list[Key]) -> tuple[list[str], NDArray[np.intp]]:
     numbers: dict[str, int] = {}
     kinds = np.empty(len(keys), np.intp)
     for node, key in enumerate(keys):
-        kind, colon, _ = str(key).partition(":")
-        if not colon:
+        if not (kind := type_of(key)):
             raise InputError(
                 f"The node {key!r:.60} has no type. Write nodes as type:id, or give --types, "
                 "--column-types, or a header that names the types."

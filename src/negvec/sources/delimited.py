@@ -1,0 +1,172 @@
+"""Text tables as people save them: finding the delimiter, the comments and the header."""
+
+import csv
+import itertools
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from negvec import files
+from negvec.errors import InputError, SettingError
+from negvec.messages import say
+from negvec.sources import decoding
+from negvec.sources.cells import NUMBER, ROWS_AT_ONCE, Cells, Dialect, IsHeader, Row, Sheet
+from negvec.sources.text import Text
+
+DELIMITERS = "\t;,| "
+
+_SAMPLED_LINES, _TITLE_LINES = 1000, 5
+_PLAIN_COMMENT = re.compile(r"[#%]([\s#%]|\Z)")
+
+
+def text_files(path: Path, dialect: Dialect) -> Iterator[tuple[str, Iterator[str]]]:
+    text = Text([], encoding=dialect.encoding)
+    for name, file in files.members(path):
+        yield name, decoding.lines(decoding.decoded(file, name, text))
+
+
+def is_comment(line: str) -> bool:
+    """Beyond doubt, that is: `#x` may be an id."""
+    return bool(_PLAIN_COMMENT.match(line))
+
+
+def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    """A CSV reader. A space stands for any run of whitespace."""
+    if not (delimiter := delimiter.replace(r"\t", "\t")) or {*delimiter} & {*'"\r\n'}:
+        raise SettingError(f"delimiter is {delimiter!r}, but may not hold quotes or line ends.")
+    if len(long := delimiter) > 1:
+        lines, delimiter = (line.replace(long, "\x1f") for line in lines), "\x1f"
+    lines = (" ".join(line.split()) for line in lines) if delimiter == " " else lines
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    fields = [field.strip() for field in next(split([line[:100_000]], delimiter), [])]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that cuts the most lines into the same number of fields, if more than one."""
+
+    def fit(delimiter: str) -> tuple[int, bool]:
+        rows: list[Row] = [next(split([line[:100_000]], delimiter), []) for line in lines[:200]]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        numeric = all(NUMBER.fullmatch(field.strip()) for row in rows for field in row)
+        return max(widths.values(), default=0), numeric
+
+    return max(DELIMITERS, key=fit)
+
+
+def sheet(name: str, lines: Iterator[str], dialect: Dialect, is_header: IsHeader) -> Sheet:
+    top = list(itertools.islice(lines, _SAMPLED_LINES))
+    if "".join(top[:1]).startswith("%%MatrixMarket"):
+        raise InputError(f"{name} is a Matrix Market file. In Python, give scipy.io.mmread(path).")
+    if any(re.search(r" \{('.*)?\}$", line.strip()) for line in top[:5]):
+        raise InputError(
+            f"{name} has NetworkX's dictionaries in it. Write it with data=False or "
+            "data=['weight'] or, in Python, give the graph itself."
+        )
+    sample = {n: line for n, line in enumerate(top) if not is_comment(line.strip() or "#")}
+    delimiter = dialect.delimiter or _delimiter(list(sample.values()))
+    rows = {n: row for n, line in sample.items() if (row := _fields(line, delimiter))}
+    if not rows:
+        raise InputError(f"{name} has no rows. Check that it is the right file.")
+
+    # `#x` may be a comment or an id, such as a hashtag. Other rows show which.
+    marked = [n for n in rows if top[n][0] in "#%"]
+    tagged = any(field.startswith("#") for row in rows.values() for field in row[1:])
+    are_ids = tagged or len(marked) > len(rows) / 2
+    rows = {n: row for n, row in rows.items() if are_ids or n not in marked}
+    if dialect.header and (above := min(rows) - 1) >= 0:  # as NumPy and SNAP write headers
+        fields = _fields(top[above].lstrip("#% "), delimiter)
+        if len(fields) == len(rows[above + 1]) and is_header(fields, list(rows.values())):
+            rows = {above: fields} | rows
+    start, header = _find_header(name, rows, dialect.header, is_header)
+    widths = Counter(len(row) for n, row in rows.items() if n >= start)
+    width = len(header) if header else max(widths, key=lambda width: widths[width])
+
+    def uncommented(number: int, line: str) -> str:
+        if are_ids and not is_comment(line):
+            return line
+        fits = len(_fields(line, delimiter)) == width
+        if fits and number > min(rows) and not (delimiter == " " and is_comment(line)):
+            raise InputError(
+                f"{name}, line {number + 1:,}: {line.strip()!r:.80} could be a comment or a row. "
+                "Remove it, or put quotes around its first id."
+            )
+        return ""
+
+    def read(wanted: list[int]) -> Iterator[list[Cells]]:
+        body = itertools.islice(enumerate(itertools.chain(top, lines)), start, None)
+        kept = (uncommented(n, line) if line[0] in "#%" else line for n, line in body)
+        yield from _batches(split(kept, delimiter, strict=True), name, start, width, wanted)
+
+    return Sheet(name, header, width, read)
+
+
+def _find_header(
+    name: str, rows: dict[int, list[str]], given: bool | None, is_header: IsHeader
+) -> tuple[int, list[str] | None]:
+    """The line where the data starts, and the header above it. Titles may stand above that."""
+    numbers, fields = list(rows), list(rows.values())
+    usual = Counter(map(len, fields)).most_common(1)[0][0]
+    wide = [i for i, row in enumerate(fields[:_TITLE_LINES]) if len(row) >= usual]
+    asked = [] if given is False else [i for i in wide if i == wide[0] or fields[i + 1 :]]
+    verdicts = {i: is_header(fields[i], fields[i + 1 :]) for i in asked}
+    found = next((i for i in wide if verdicts.get(i)), wide[0] if given and wide else None)
+    if found is not None and (given or found == wide[0]):
+        for title in numbers[:found]:
+            say(f"{name}, line {title + 1}: skipped as a title: {' '.join(rows[title])!r:.80}")
+        return numbers[found] + 1, fields[found]
+    if found is not None or verdicts.get(0, False) is None:
+        raise InputError(
+            f"{name}, line {numbers[found or 0] + 1}: {fields[found or 0]!r:.80} could be a header "
+            "or data. Say which, with --header or --no-header."
+        )
+    return 0, None
+
+
+def _batches(
+    reader: Any, name: str, skipped: int, width: int, wanted: list[int]
+) -> Iterator[list[Cells]]:
+    pick, where = operator.itemgetter(*wanted, 0), f"{name}, line"
+    rows: list[Row] = []
+    places: list[int] = []
+
+    def batch() -> list[Cells]:
+        columns = itertools.islice(zip(*rows, strict=True), len(wanted))
+        return [Cells(list(map(str.strip, column)), places, where) for column in columns]
+
+    try:
+        for row in reader:
+            if len(row) != width or not row[0]:
+                if not "".join(row).strip():
+                    continue
+                if len(row) <= max(wanted) or "".join(row[width:]).strip():
+                    raise csv.Error(f"{row!r:.80} has {len(row)} fields, and others {width}")
+            rows.append(pick(row))
+            places.append(skipped + reader.line_num)
+            if len(rows) == ROWS_AT_ONCE:
+                yield batch()
+                rows, places = [], []
+    except csv.Error as error:
+        raise InputError(
+            f"{where} {skipped + reader.line_num:,}: {error}. Mend the row, or name the "
+            "--delimiter."
+        ) from None
+    if rows:
+        yield batch()
+
+
+def heads_numbers(row: Row, below: list[list[str]]) -> list[bool]:
+    """For each field, whether it is a word above a column of numbers."""
+    columns = zip(*(other for other in below if len(other) == len(row)), strict=True)
+    return [
+        not NUMBER.fullmatch(field) and all(map(NUMBER.fullmatch, column))
+        for field, column in zip(row, columns, strict=False)
+    ]
