@@ -71,6 +71,18 @@ def leading_zeros(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def choose(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    """One of two integers, by a test that is a coin toss. LLVM would turn an `if` into a branch."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+@intrinsic
 def signed(_: Any, bits: Any) -> Any:
     """The same 64 bits as an ordinary integer. Numba would mix the two kinds into a float."""
     return types.int64(types.uint64), lambda context, builder, signature, arguments: arguments[0]

@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -134,32 +133,33 @@ def _find_header(
 def _batches(
     reader: Any, name: str, skipped: int, width: int, wanted: list[int]
 ) -> Iterator[list[Cells]]:
-    pick, where = operator.itemgetter(*wanted, 0), f"{name}, line"
-    rows: list[Row] = []
+    # One flat list, since rows that were kept would keep the garbage collector busy
+    fields: list[str] = []
     places: list[int] = []
+    where, needed = f"{name}, line", max(wanted) + 1
 
     def batch() -> list[Cells]:
-        columns = itertools.islice(zip(*rows, strict=True), len(wanted))
-        return [Cells(list(map(str.strip, column)), places, where) for column in columns]
+        return [Cells(list(map(str.strip, fields[i::width])), places, where) for i in wanted]
 
     try:
         for row in reader:
             if len(row) != width or not row[0]:
                 if not "".join(row).strip():
                     continue
-                if len(row) <= max(wanted) or "".join(row[width:]).strip():
+                if len(row) < needed or "".join(row[width:]).strip():
                     raise csv.Error(f"{row!r:.80} has {len(row)} fields, and others {width}")
-            rows.append(pick(row))
+                row = (row + [""] * width)[:width]
+            fields += row
             places.append(skipped + reader.line_num)
-            if len(rows) == ROWS_AT_ONCE:
+            if len(places) == ROWS_AT_ONCE:
                 yield batch()
-                rows, places = [], []
+                fields, places = [], []
     except csv.Error as error:
         raise InputError(
             f"{where} {skipped + reader.line_num:,}: {error}. Mend the row, or name the "
             "--delimiter."
         ) from None
-    if rows:
+    if places:
         yield batch()
 
 

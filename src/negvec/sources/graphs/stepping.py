@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from negvec.compiled.jit import inline, kernel
-from negvec.compiled.scalar import at, put, scramble, signed
+from negvec.compiled.scalar import at, choose, put, scramble, signed
 from negvec.corpus import BREAK
 from negvec.sources.graphs.graph import Links
 from negvec.sources.interning import Ids
@@ -145,7 +145,7 @@ def _weight(links: Links, choices: Choices, neighbor: int) -> float:
 def _are_linked(links: Links, source: int, target: int) -> bool:
     low, high = at(links.offsets, source), at(links.offsets, source + 1)
     edge = _search(links.neighbors, low, high, target)
-    return bool(edge < high and at(links.neighbors, edge) == target)
+    return bool((edge < high) & (at(links.neighbors, max(min(edge, high - 1), 0)) == target))
 
 
 @inline
@@ -154,9 +154,9 @@ def _search(values: np.ndarray, low: int, high: int, value: float) -> int:
     size = high - low
     while size > 1:
         half = size >> 1
-        low += half * (at(values, low + half - 1) < value)
+        low = choose(at(values, low + half - 1) < value, low + half, low)
         size -= half
-    return low + 1 if size and at(values, low) < value else low
+    return low + int(at(values, low) < value) if size else low
 
 
 @inline
