@@ -47,7 +47,7 @@ def main() -> None:
     options = parser.parse_args()
 
     command = [sys.executable, "-m", "negvec"]
-    settings = negvec.Settings(negative=5, subsample=1e-3, epochs=1, threads=2)
+    settings = negvec.Settings(negative=5, subsample=1e-3, epochs=1, threads=2).for_corpus(1)
     corpus, values = read(options.corpus, settings)[0], aligned_zeros(len(CHAINS) * simd.LANES)
     found = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:

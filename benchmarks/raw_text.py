@@ -45,7 +45,7 @@ def main() -> None:
             path = getattr(options, name)
             text = negvec.Text(path, tokenizer=name)
             read(text, settings)  # compile
-            for _ in range(max(options.rounds, 3)):
+            for _ in range(9):
                 found[f"{name}, MB/s"].append(
                     path.stat().st_size / 1e6 / seconds(read, text, settings)
                 )

@@ -5,15 +5,17 @@ from typing import cast
 
 import numpy as np
 
-from negvec.sources.interning import Ids, Interner, Tokens, gather
+from negvec.sources.interning import Ids, Interner, Tokens, byte_classes, gather, split
 from negvec.tokenizers import Tokenizer
+
+_CLASSES = byte_classes(spaces=b" ", line_ends=b"\n")
 
 
 class Refiner:
     """Numbers words. A raw token may stand for several, like `Rock—Pop`, or for none."""
 
     def __init__(self, tokenizer: Tokenizer, words: Interner) -> None:
-        self._refine, self._words, self._raw = tokenizer.refine, words, Interner()
+        self._refine, self._words, self._raw = tokenizer.refine_all, words, Interner()
         # Raw token i stands for `_ids[_offsets[i]:_offsets[i + 1]]`. The empty one is itself.
         self._ids, self._offsets = array("i", [0]), array("q", [0, 1])
 
@@ -22,12 +24,10 @@ class Refiner:
         known = self._raw.size
         raw = self._raw.add(distinct)
         new = cast(list[str], self._raw.keys(np.arange(known, self._raw.size)))
-        found, ends = [], []
-        for words in map(self._refine, new):
-            found += words
-            ends.append(len(found))
-        self._offsets.frombytes((np.array(ends, np.int64) + len(self._ids)).tobytes())
-        self._ids.frombytes(self._words.add_keys(found).tobytes())
+        found = self._words.add(split(self._refine(new).encode(), _CLASSES))
+        ends = np.flatnonzero(found == 0).astype(np.int64)
+        self._offsets.frombytes((ends - np.arange(len(ends)) + len(self._ids)).tobytes())
+        self._ids.frombytes(found[found != 0].tobytes())
 
         offsets = np.frombuffer(self._offsets, np.int64)
         starts, stops = offsets[raw].take(ids), offsets[raw + 1].take(ids)

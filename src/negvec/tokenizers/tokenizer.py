@@ -41,6 +41,12 @@ class Tokenizer:
         found = words.split(token)
         return [word.lower() for word in found] if self.lowercase else found
 
+    def refine_all(self, tokens: list[str]) -> str:
+        """A line of words for each token, ended by a space and LF. Most need only lower-casing."""
+        lines = [t if t.isalnum() and t.isascii() else " ".join(self.refine(t)) for t in tokens]
+        text = " \n".join([*lines, ""])
+        return text.lower() if self.lowercase else text
+
     def spell(self, word: str) -> str:
         """The key that this word would have become, taken as one word or phrase."""
         if (term := self._normalize(word)) in self._terms:
