@@ -40,10 +40,12 @@ def files_and_neighbors(folder: str, rounds: int) -> None:
     vectors.save(native)
     peer.save(pickled)
     load = KeyedVectors.load_word2vec_format
-    race("save text", lambda: vectors.save(text), lambda: peer.save_word2vec_format(theirs), rounds)
-    if not Vectors.load(text) == Vectors.load(theirs) == vectors:
-        raise SystemExit("The text did not read back exactly.")
-    race("load text", lambda: Vectors.load(theirs), lambda: load(theirs), rounds)
+    if rounds:
+        save = peer.save_word2vec_format
+        race("save text", lambda: vectors.save(text), lambda: save(theirs), rounds)
+        if not Vectors.load(text) == Vectors.load(theirs) == vectors:
+            raise SystemExit("The text did not read back exactly.")
+        race("load text", lambda: Vectors.load(theirs), lambda: load(theirs), rounds)
     race("load binary", lambda: Vectors.load(binary), lambda: load(binary, binary=True), 7)
     race(
         "open the tool's own file, mapped, and fetch a key",
@@ -65,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("analogies")
-    parser.add_argument("--rounds", type=int, default=3, help="of the calls that take a minute")
+    parser.add_argument("--rounds", type=int, default=3, help="of the text files; 0 skips them")
     parser.add_argument("--training-rounds", type=int, default=1)
     options = parser.parse_args()
 

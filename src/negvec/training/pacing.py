@@ -15,7 +15,7 @@ from negvec.training.batch import TILE
 from negvec.training.objectives import ByRow, Objective
 
 # At K = 5, the noise rows in a pool for each true pair of an input. CBOW's has only one.
-_POOLS = {"skipgram": 1.8, "cbow": 3.0}
+_POOLS = {"skipgram": 1.8, "cbow": 4.0}
 
 
 class Pacing(NamedTuple):

@@ -56,7 +56,9 @@ def nearest(
         scores[:, np.flatnonzero(scales[rows] == 0)] = -np.inf
 
         # Only the scores that pass a query's kth best so far are sorted.
-        floor = best[:, -1] if start else np.nextafter(np.partition(scores, -k)[:, -k], -np.inf)
+        floor = best[:, -1]
+        if not start:
+            floor = np.nextafter(np.partition(scores[:, : 1000 * k], -k)[:, -k], -np.inf)
         query, column = np.divmod(np.flatnonzero(scores > floor[:, None]), len(part))
         owners = np.append(np.arange(count).repeat(k), query)
         values = np.append(best, scores[query, column])
