@@ -90,9 +90,11 @@ class Walks(Structured):
         """What "auto" means, for walks with this many steps in all.
 
         The walks of a sparse graph repeat a few pairs many times, which a high rate overfits.
+        A narrow window repeats them less.
         """
         degree = len(self.graph.links.neighbors) / len(self.graph.keys)
-        rate = settings.for_corpus(steps).learning_rate * min(max(degree, 2) / 64, 1) ** 0.5
+        damping = (max(degree, 2) / 64) ** 0.5 * 11 / (min(settings.window, 10) + 1)
+        rate = settings.for_corpus(steps).learning_rate * min(damping, 1)
         epochs = min(max(round((4_000_000 / steps) ** 0.5), 1), 10)
         return {"negative": 5, "subsample": 0, "epochs": epochs, "learning_rate": round(rate, 4)}
 
