@@ -1,7 +1,9 @@
 """DuckDB, which reads and writes Parquet."""
 
+import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from negvec.errors import InputError
@@ -19,3 +21,17 @@ def connection(failure: str) -> Iterator[Any]:
             yield opened
     except duckdb.Error as error:
         raise InputError(f"{failure}: {error}") from error
+
+
+def parquet_types(path: Path) -> dict[str, str]:
+    """The type of each column, by name and in order."""
+    return {row[0]: row[1] for rows in parquet_rows(path, "DESCRIBE", 2048) for row in rows}
+
+
+def parquet_rows(path: Path, clause: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+    """What this clause, such as `SELECT #1`, gives from a file, `size` rows at a time."""
+    with connection(f"Cannot read {path}") as opened:
+        name = glob.escape(str(path.absolute()))
+        result = opened.execute(f"{clause} FROM read_parquet(?)", [name])
+        while rows := result.fetchmany(size):
+            yield rows

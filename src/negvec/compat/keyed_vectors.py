@@ -11,6 +11,7 @@ from negvec import native, optional
 from negvec.compat.arguments import only
 from negvec.errors import InputError, UnknownKeyError
 from negvec.files import PathLike
+from negvec.notation import DELIMITERS
 from negvec.vectors import Vectors, evaluation, formats, queries, questions, search
 from negvec.vectors.search import Matrix
 from negvec.vocabulary import Key
@@ -249,7 +250,7 @@ class KeyedVectors:
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        only(encoding=(encoding, "utf8", "utf-8"), delimiter=(delimiter, *questions.SEPARATORS))
+        only(encoding=(encoding, "utf8", "utf-8"), delimiter=(delimiter, *DELIMITERS))
         stats, found = optional.require("scipy.stats"), questions.read(Path(pairs)).pairs
         ours = evaluation.cosines(self.to_negvec().first(restrict_vocab), found, case_insensitive)
         unknown, theirs = np.isnan(ours), np.array([score for _, _, score in found])

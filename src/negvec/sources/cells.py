@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
+from negvec.notation import NUMBER
 from negvec.sources.tables import find_column
 from negvec.vocabulary import Key
 
 ROWS_AT_ONCE = 1 << 13
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 Row = Sequence[Any]
 IsHeader = Callable[[Row, list[list[str]]], bool | None]  # given the rows below; None if unclear

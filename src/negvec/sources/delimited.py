@@ -11,11 +11,10 @@ from typing import Any
 from negvec import files
 from negvec.errors import InputError, SettingError
 from negvec.messages import say
+from negvec.notation import DELIMITERS, NUMBER
 from negvec.sources import decoding
-from negvec.sources.cells import NUMBER, ROWS_AT_ONCE, Cells, Dialect, IsHeader, Row, Sheet
+from negvec.sources.cells import ROWS_AT_ONCE, Cells, Dialect, IsHeader, Row, Sheet
 from negvec.sources.text import Text
-
-DELIMITERS = "\t;,| "
 
 _SAMPLED_LINES, _TITLE_LINES = 1000, 5
 _PLAIN_COMMENT = re.compile(r"[#%]([\s#%]|\Z)")

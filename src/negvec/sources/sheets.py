@@ -1,6 +1,5 @@
 """Opening tables of ids and numbers: text files, Parquet, frames and arrays."""
 
-import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -60,17 +59,14 @@ def _in_memory(table: Any) -> Sheet:
 
 
 def _parquet(path: Path) -> Sheet:
-    table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
-    with database.connection(f"Cannot read {path}") as connection:
-        described = connection.execute(f"DESCRIBE {table}", name).fetchall()
+    types = database.parquet_types(path)
 
     def read(wanted: list[int]) -> Iterator[list[Cells]]:
         # Python would need a time zone library to be handed times.
-        columns = ", ".join(f"#{i + 1}{'::VARCHAR' * ('TIME' in described[i][1])}" for i in wanted)
-        with database.connection(f"Cannot read {path}") as connection:
-            result, done = connection.execute(f"SELECT {columns} {table}", name), 0
-            while rows := result.fetchmany(ROWS_AT_ONCE):
-                places = range(done + 1, (done := done + len(rows)) + 1)
-                yield [Cells(list(v), places, f"{path}, row") for v in zip(*rows, strict=True)]
+        casts = ["::VARCHAR" * ("TIME" in kind) for kind in types.values()]
+        columns, done = ", ".join(f"#{i + 1}{casts[i]}" for i in wanted), 0
+        for rows in database.parquet_rows(path, f"SELECT {columns}", ROWS_AT_ONCE):
+            places = range(done + 1, (done := done + len(rows)) + 1)
+            yield [Cells(list(v), places, f"{path}, row") for v in zip(*rows, strict=True)]
 
-    return Sheet(str(path), [row[0] for row in described], len(described), read)
+    return Sheet(str(path), list(types), len(types), read)

@@ -1,7 +1,6 @@
 """The text in one column of a table: JSON Lines, CSV, Parquet, or a pandas or Polars column."""
 
 import csv
-import glob
 import itertools
 import json
 from collections.abc import Iterable, Iterator
@@ -125,12 +124,8 @@ def _csv(lines: Iterator[str], top: list[str], column: str, name: str) -> Cells:
 
 
 def _parquet(path: Path, column: str) -> Cells:
-    with database.connection(f"Cannot read {path}") as connection:
-        table, name = "FROM read_parquet(?)", [glob.escape(str(path.absolute()))]
-        described = connection.execute(f"DESCRIBE SELECT * {table}", name).fetchall()
-        columns = [row[0] for row in described]
-        if (key := find_column(column, columns)) is None:
-            raise _missing(column, str(path), columns)
-        result = connection.execute(f"SELECT #{columns.index(key) + 1} {table}", name)
-        batches = iter(lambda: result.fetchmany(2048), [])
-        yield from enumerate((cell for batch in batches for (cell,) in batch), 1)
+    columns = list(database.parquet_types(path))
+    if (key := find_column(column, columns)) is None:
+        raise _missing(column, str(path), columns)
+    batches = database.parquet_rows(path, f"SELECT #{columns.index(key) + 1}", 2048)
+    return enumerate((cell for batch in batches for (cell,) in batch), 1)

@@ -3,16 +3,13 @@
 import bisect
 import csv
 import itertools
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from negvec import files
 from negvec.errors import InputError
 from negvec.messages import say
-
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
-SEPARATORS = "\t;,| "
+from negvec.notation import DELIMITERS, NUMBER
 
 
 class Questions(NamedTuple):
@@ -28,11 +25,11 @@ def read(path: Path) -> Questions:
     every = dict(enumerate(files.read_lines(path), 1))
     lines = {n: line for n, line in every.items() if _mark(line) not in ("", "#", ":")}
     readings = [
-        [_parse(line, separator) for line in list(lines.values())[:200]] for separator in SEPARATORS
+        [_parse(line, separator) for line in list(lines.values())[:200]] for separator in DELIMITERS
     ]
     fits, separator, size = max(
         (sum(len(row) == size for row in rows), separator, size)
-        for separator, rows in zip(SEPARATORS, readings, strict=True)
+        for separator, rows in zip(DELIMITERS, readings, strict=True)
         for size in (3, 4)
     )
     forms = {3: "two words and a score", 4: "the four words of an analogy"}
@@ -53,7 +50,7 @@ def read(path: Path) -> Questions:
             )
         else:
             say(f"{path}, line {number:,}: skipped as a title or header: {line!r:.80}")
-    names = {n: line.strip(SEPARATORS + ":") for n, line in every.items() if _mark(line) == ":"}
+    names = {n: line.strip(DELIMITERS + ":") for n, line in every.items() if _mark(line) == ":"}
     numbers = list(lines)[-len(rows) :]
     edges = itertools.pairwise([*(bisect.bisect(numbers, n) for n in names), len(rows)])
     sections = [(name, slice(*edge)) for name, edge in zip(names.values(), edges, strict=True)]
@@ -62,7 +59,7 @@ def read(path: Path) -> Questions:
 
 def _mark(line: str) -> str:
     """The first character, which tells blank lines, comments and the names of sections."""
-    return line.strip(SEPARATORS + '"')[:1]
+    return line.strip(DELIMITERS + '"')[:1]
 
 
 def _parse(line: str, separator: str) -> tuple[str | float, ...]:
@@ -71,7 +68,7 @@ def _parse(line: str, separator: str) -> tuple[str | float, ...]:
         line = " ".join(line.split())  # any whitespace
     cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
     fields = [cell.strip() for cell in cells if cell.strip()]
-    numeric = [bool(_NUMBER.fullmatch(field)) for field in fields]
+    numeric = [bool(NUMBER.fullmatch(field)) for field in fields]
     if numeric[2:] == [True]:
         return fields[0], fields[1], float(fields[2].replace(",", "."))
     # In `a b c d` the two halves are alike. A table of pairs with a fourth column is neither.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from negvec import files
 from negvec.errors import InputError
+from negvec.notation import DELIMITERS
 from negvec.sources import delimited
 from negvec.sources.cells import Dialect
 
@@ -55,7 +56,7 @@ def _rows(name: str, lines: Iterator[str], events: "Events") -> Iterator[list[st
 
 def _delimiter(name: str, lines: list[str]) -> str:
     """The mark that the most lines have. Items may hold spaces, so those are the last resort."""
-    spread = {mark: sum(mark in line.strip() for line in lines) for mark in delimited.DELIMITERS}
+    spread = {mark: sum(mark in line.strip() for line in lines) for mark in DELIMITERS}
     spaced, best = spread.pop(" "), max(spread, key=lambda mark: spread[mark])
     if 0 < spread[best] < spaced / 2:
         raise InputError(

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
-from negvec.sources.cells import NUMBER, Cells
+from negvec.notation import NUMBER
+from negvec.sources.cells import Cells
 
 _DATES = [
     separator.join(parts)

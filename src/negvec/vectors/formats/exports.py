@@ -1,6 +1,5 @@
 """Formats that are only written: Parquet, and the files of TensorBoard's projector."""
 
-import glob
 import json
 from pathlib import Path
 
@@ -47,6 +46,4 @@ def write_parquet(path: Path, table: Table) -> None:
 
 
 def is_our_parquet(path: Path) -> bool:
-    with database.connection(f"Cannot read {path}") as connection:
-        found = connection.execute("DESCRIBE FROM read_parquet(?)", [glob.escape(str(path))])
-        return [row[0] for row in found.fetchall()] == ["key", "vector"]
+    return list(database.parquet_types(path)) == ["key", "vector"]
