@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint
+.PHONY: demo test test-gpu lint
 
 demo: .venv/.installed
 	$(BIN)/negvec demo
@@ -10,6 +10,11 @@ demo: .venv/.installed
 test: .venv/.installed-test
 	$(BIN)/python -m pip install --quiet --no-deps node2vec==0.5.0
 	$(BIN)/python -m pytest
+
+# Without a card this runs the kernel in Triton's interpreter, and PyTorch's CPU build is enough.
+test-gpu: .venv/.installed-test
+	$(BIN)/python -m pip install --quiet torch==2.13.0 triton
+	$(BIN)/python -m pytest tests/test_gpu.py
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

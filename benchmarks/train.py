@@ -47,6 +47,10 @@ def write_lines(source: Path, words: int | None, target: Path) -> None:
         )
 
 
+def mean_score(vectors: negvec.Vectors, sets: list[Path]) -> float:
+    return fmean(negvec.evaluate(vectors, path).value for path in expand(sets))
+
+
 def run(tool: str, corpus: Path, settings: negvec.Settings, sets: list[Path]) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         job = trainers.Job(corpus, Path(folder, "vectors"), settings)

@@ -1,5 +1,6 @@
 """The command that trains with each tool, from a text file to saved vectors."""
 
+import functools
 import json
 import sys
 from pathlib import Path
@@ -72,7 +73,8 @@ def _fasttext(job: Job) -> list[str]:
 
 COMMANDS = {
     "negvec": _negvec,
-    "negvec-one-thread": lambda job: _negvec(job, threads=1),
+    **{f"negvec-threads-{n}": functools.partial(_negvec, threads=n) for n in (1, 2, 4, 8)},
+    "negvec-cuda": functools.partial(_negvec, device="cuda"),
     "negvec-independent": lambda job: [*_negvec(job), "--no-share-noise"],
     "gensim": _gensim,
     "gensim-our-rate": lambda job: _gensim(job, alpha=job.settings.for_corpus(1).learning_rate),

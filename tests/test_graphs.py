@@ -244,7 +244,7 @@ def test_typed_noise_never_crosses_types(share_noise, architecture):
     settings = settings.for_corpus(corpus.words, corpus.auto)
     pacing = plan_pacing(corpus, settings)
     batcher = Batcher(make_sampler(settings, pacing), None, pacing.chunk_size, Private(0, 0))
-    chunk = Schedule(corpus.length, pacing.chunk_size, settings).epoch(0)[0]
+    chunk = Schedule(corpus.lengths, pacing.chunk_size, settings).epoch(0)[0]
     table = _table(batcher.batch, batcher.fill(*chunk.within(corpus))[0])
     kinds = np.array([key[0] for key in corpus.vocabulary.keys])
     weights = Counter()

@@ -15,9 +15,10 @@ from negvec.corpus import Corpus
 from negvec.training import reference, softmax
 from negvec.training.batch import Batch  # noqa: F401 (for the script below)
 from negvec.training.batching import Batcher, make_sampler
-from negvec.training.cpu import Layout, aligned_zeros
+from negvec.training.cpu import make_scratch
 from negvec.training.logistic import loss_and_slope
 from negvec.training.pacing import plan_pacing
+from negvec.training.runner import Layout, aligned_zeros
 from negvec.training.sampling import Private
 from negvec.training.schedule import Chunk
 from negvec.training.step import INPUT, OUTPUT, Weights, step
@@ -62,14 +63,14 @@ def test_loss_and_slope_are_right_far_beyond_six(weight):
     np.testing.assert_allclose(slope, expected, rtol=1e-5, atol=1e-8)
 
 
-def random_problem(dim, words=40, **settings):
+def random_problem(dim, words=40, window=4, **settings):
     """Weights, a batch, its tiles, and what else the step takes."""
     random, layout = np.random.default_rng(dim), Layout.of(dim)
     rows = aligned_zeros(words, 2, layout.stride)
     rows[:, :, :dim] = random.normal(size=(words, 2, dim)) / dim**0.25
     pace, baseline = random.uniform([[0.5], [0]], [[2], [0.3]], (2, words)).astype(np.float32)
     ids = np.append(np.maximum(random.integers(-3, words, 150), -1), -1).astype(np.int32)
-    settings = Settings(window=4, subsample=0, threads=1, **settings).for_corpus(10**8)
+    settings = Settings(window=window, subsample=0, threads=1, **settings).for_corpus(10**8)
     counts = random.integers(1, 50, words)
     vocabulary = Vocabulary(list(range(words)), counts, tree=tree.grow([], counts))
     pacing = plan_pacing(Corpus(vocabulary, ids, counts), settings)
@@ -78,7 +79,12 @@ def random_problem(dim, words=40, **settings):
     tiles, _ = batcher.fill(ids, Chunk(0, len(ids), 5, 0, 0))
     offsets = pacing.objective.offsets().astype(np.float32)
     weights = Weights(rows, np.column_stack([pace, pace[::-1]]), baseline, offsets, 500.0)
-    return weights, batcher.batch, tiles, (layout.scratch(batcher.most_pairs), layout.strips)
+    return (
+        weights,
+        batcher.batch,
+        tiles,
+        (make_scratch(layout.stride, batcher.most_pairs), layout.strips),
+    )
 
 
 VARIANTS = [
@@ -185,7 +191,7 @@ def test_avx512_uses_its_full_width():
 import numba, test_step as t
 layout, some = t.Layout.of(100), t.aligned_zeros(1)
 weights = t.Weights(t.aligned_zeros(1, 2, 112), some, some, some, 0.0)
-arguments = weights, t.Batch.empty(1, 1, 1), 0, 0.0, 0.0, layout.scratch(1), layout.strips
+arguments = weights, t.Batch.empty(1, 1, 1), 0, 0.0, 0.0, t.make_scratch(112, 1), layout.strips
 fresh = numba.njit(_nrt=False)(t.step.py_func)
 fresh.compile(tuple(map(numba.typeof, arguments)))
 print(*fresh.inspect_asm().values())

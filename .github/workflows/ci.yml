@@ -23,3 +23,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # PyTorch without CUDA

@@ -1,28 +1,19 @@
 """Keeping a run on disk so that it can resume: its state, and beside that its encoded corpus."""
 
 import dataclasses
-import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from negvec import native
-from negvec.corpus import Corpus, Reading
+from negvec.corpus import Corpus, Reading, digest
 from negvec.errors import InputError, NegvecError
-from negvec.settings import Settings
+from negvec.settings import MACHINE, Settings
 from negvec.tokenizers import Tokenizer
 from negvec.training.batch import Reals
 from negvec.training.schedule import Tally
 from negvec.vocabulary import Vocabulary, spell
-
-
-def digest(arrays: Iterable[Any]) -> str:
-    found = hashlib.sha256()
-    for array in arrays:
-        found.update(array if isinstance(array, bytes) else np.ascontiguousarray(array).data)
-    return found.hexdigest()
 
 
 class Checkpoint:
@@ -32,8 +23,7 @@ class Checkpoint:
         self.path, self._data = path, ""
         place = digest([bytes(path.resolve())])[:8]
         self._corpus_path = (work_dir or path.parent) / f"{path.name}.{place}.corpus"
-        self._settings = dataclasses.asdict(settings)
-        del self._settings["threads"]  # a run may resume on another machine
+        self._settings = {k: v for k, v in vars(settings).items() if k not in MACHINE}
         if path.exists():
             with native.opened(path) as (_, description):
                 if "checkpoint" not in description:
@@ -68,15 +58,18 @@ class Checkpoint:
         description = {"stamp": stamp, "tokenizer": tokenizer and dataclasses.asdict(tokenizer)}
         native.write(self._corpus_path, native.Contents(tensors, description))
 
-    def restore(self, corpus: Corpus, matrices: tuple[Reals, Reals], frozen: Any) -> list[Tally]:
+    def restore(
+        self, corpus: Corpus, matrices: tuple[Reals, Reals], frozen: Any, workers: int
+    ) -> list[Tally]:
         """Replace the starting vectors by the saved ones, if any, and return the work done."""
         made = [*corpus.maker.identity(), corpus.groups] if corpus.maker else []
+        made += [repr((workers, corpus.shares)).encode()] if workers else []
         self._data = digest([spell(corpus.vocabulary.keys), corpus.ids, *made, *matrices, frozen])
         if not self.path.exists():
             return []
         with native.opened(self.path) as (tensors, description):
             if description["checkpoint"]["data"] != self._data:
-                raise self._refusal("is for other data, or other starting vectors")
+                raise self._refusal("is for other data, starting vectors or workers")
             matrices[0][:], matrices[1][:] = tensors["inputs"], tensors["outputs"]
             return list(map(Tally, tensors["losses"].tolist(), tensors["pairs"].tolist()))
 

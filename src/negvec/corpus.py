@@ -1,5 +1,7 @@
 """An encoded corpus: all that the trainer knows of its input."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -27,18 +29,26 @@ class Maker(Protocol):
         """Arrays and numbers that differ if the ids would."""
 
 
+class Share(NamedTuple):
+    """The part of a corpus that one worker of a cluster has read, and keeps."""
+
+    length: int
+    digest: str
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Sequences of vocabulary rows, end to end, each followed by a `BREAK`."""
 
     vocabulary: Vocabulary
-    ids: NDArray[np.int32]  # mapped from disk when large; with a maker, only a sample
+    ids: NDArray[np.int32]  # mapped from disk when large; with a maker or shares, only a sample
     counts: NDArray[np.int64]  # of each row in `ids`; the vocabulary's include earlier corpora
     maker: Maker | None = None
     # Empty, or each row's group. A pair's noise then comes from the group of its target.
     groups: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     auto: dict[str, Any] = field(default_factory=dict)  # what "auto" means, if not as for text
     marks_untrained: bool = False  # whether a key that is never trained gets zeros, and a note
+    shares: tuple[Share, ...] = ()
 
     def __post_init__(self) -> None:
         self.ids.flags.writeable = False  # as when mapped from a file, so one kernel serves both
@@ -48,8 +58,10 @@ class Corpus:
         return int(self.counts.sum())
 
     @property
-    def length(self) -> int:
-        return self.maker.length if self.maker else len(self.ids)
+    def lengths(self) -> list[int]:
+        """How many ids an epoch has: in each share, or else in all."""
+        whole = self.maker.length if self.maker else len(self.ids)
+        return [share.length for share in self.shares] or [whole]
 
     @property
     def sequences(self) -> int:
@@ -68,8 +80,31 @@ class Corpus:
         return Corpus(vocabulary, self.ids[self.ids < size], vocabulary.counts)
 
 
+def digest(arrays: Iterable[Any]) -> str:
+    found = hashlib.sha256()
+    for array in arrays:
+        found.update(array if isinstance(array, bytes) else np.ascontiguousarray(array).data)
+    return found.hexdigest()
+
+
+def sample_of(ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    """About a million ids at most, in 64 stretches."""
+    if len(ids) < 64 * 16_384:
+        return ids
+    return np.concatenate(
+        [np.append(part[:16_384], BREAK) for part in np.array_split(ids, 64)], dtype=np.int32
+    )
+
+
 class Reading(NamedTuple):
     """A source that has been read."""
 
     corpus: Corpus
+    tokenizer: Tokenizer | None  # none for token lists
+
+
+class Known(NamedTuple):
+    """What a model has already read. An update reads on in the same way."""
+
+    vocabulary: Vocabulary
     tokenizer: Tokenizer | None  # none for token lists

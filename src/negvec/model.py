@@ -4,6 +4,7 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec import destinations, files, native
-from negvec.corpus import Reading
+from negvec.corpus import Known, Reading
 from negvec.errors import InputError, NegvecError, SettingError
 from negvec.messages import say, silenced
-from negvec.settings import Rule, Settings
+from negvec.settings import MACHINE, MOST_SCALED_DIM, Rule, Settings
 from negvec.sources.structured import Structured, defaults_of
 from negvec.sources.text import Text
 from negvec.tokenizers import Tokenizer
@@ -29,6 +30,7 @@ from negvec.vocabulary import Key, Vocabulary
 __all__ = ["Epoch", "Model", "train"]
 
 CHECKPOINT_SECONDS = 300
+WORKERS = Rule(int, 1, 256, "In the cluster; auto is one on each machine, or 2 if local.", "auto")
 
 Source = (
     Text
@@ -134,7 +136,6 @@ class Model:
     def loss(self, source: Source) -> float:
         """The mean loss for a pair in other text, as in `history`. Unknown words are dropped."""
         from negvec.run import measure_loss
-        from negvec.sources.reading import Known
 
         known = Known(self.vocabulary, self.vectors.tokenizer)
         return measure_loss(source, self.settings, known, [self.vectors, self.output_vectors])
@@ -194,6 +195,8 @@ def train(
     checkpoint: files.PathLike | None = None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     work_dir: files.PathLike | None = None,
+    cluster: str | None = None,
+    workers: int | None = None,
     callback: Callable[[Model], object] | None = None,
     quiet: bool = False,
     **settings: Any,
@@ -208,6 +211,8 @@ def train(
     freeze: the keys whose starting vectors must not move, or True for all.
     checkpoint: a file to save the run in, every `checkpoint_seconds`, and to resume it from.
     work_dir: where a large encoded corpus goes.
+    cluster: the address of a Ray cluster to train on, or "local" to start one.
+    workers: how many to train with there; by default one on each machine.
     callback: gets a copy of the model after each epoch.
     quiet: turns off the progress on standard error.
     """
@@ -224,19 +229,26 @@ def train(
     old = Model.load(update) if isinstance(update, str | os.PathLike) else update
     given = _starting_vectors(init if old is None else old, settings, old is not None)
     chosen = _settings(settings, old, given, defaults_of(source))
+    _check_cluster(cluster, workers, chosen)
     saved, state, folder = (None if p is None else Path(p) for p in (output, checkpoint, work_dir))
 
     from negvec.checkpoint import Checkpoint  # these load Numba, which queries have no use for
     from negvec.run import Run, Start
-    from negvec.sources.reading import Known, recognize
+    from negvec.sources.reading import recognize
 
     source = recognize(source)
     inputs = source.names() if isinstance(source, Text | Structured) else []
     destinations.check(inputs, saved, state, folder)
-    with silenced(quiet):
+    with silenced(quiet), ExitStack() as stack:
         known = Known(old.vocabulary, old.vectors.tokenizer) if old else None
         kept = Checkpoint(state, chosen, folder) if state else None
-        run = Run(source, chosen, Start(known, given, freeze), kept, folder)
+        crew = None
+        if cluster is not None:
+            from negvec.cluster import connected
+
+            crew = stack.enter_context(connected(cluster, workers, settings.get("threads")))
+            chosen = dataclasses.replace(chosen, threads=crew.threads)
+        run = Run(source, chosen, Start(known, given, freeze), kept, folder, crew)
 
         def model(matrices: Iterable[NDArray[np.float32]]) -> Model:
             history = (old.history if old else []) + run.history()
@@ -288,6 +300,18 @@ def _assemble(
     )
 
 
+def _check_cluster(address: object, workers: object, settings: Settings) -> None:
+    WORKERS.check("workers", workers)
+    if address is None and workers is not None:
+        raise SettingError("workers needs a cluster. For cores of this machine, use threads.")
+    if address is not None and not (isinstance(address, str) and address):
+        raise SettingError(f"cluster is {address!r:.60}, but must be local, auto or HOST:PORT.")
+    if address is not None and settings.device != "cpu":
+        raise SettingError("A cluster trains on processors. Give cluster or device, but not both.")
+    if address is not None and settings.dim > MOST_SCALED_DIM:
+        raise SettingError(f"dim is {settings.dim}, but a cluster takes at most {MOST_SCALED_DIM}.")
+
+
 def _starting_vectors(
     start: Model | Vectors | files.PathLike | None, settings: dict[str, Any], is_update: bool
 ) -> list[Vectors]:
@@ -309,7 +333,7 @@ def _settings(
     """An update inherits the model's settings, and starting vectors fix the dimensions."""
     for name in values.keys() & {field.name for field in dataclasses.fields(Text)}:
         raise SettingError(f"{name} is about the text: train on negvec.Text(path, {name}=...).")
-    inherited = dataclasses.asdict(old.settings) | {"threads": None} if old else dict(defaults)
+    inherited = dataclasses.asdict(old.settings) | MACHINE if old else dict(defaults)
     for name in ("architecture", "objective") if old else ():
         if values.get(name, inherited[name]) != inherited[name]:
             raise SettingError(

@@ -6,6 +6,7 @@ from typing import Any
 from negvec.errors import MissingLibraryError
 
 _PACKAGES = {"sklearn": "scikit-learn"}
+_EXTRAS = {"torch": "gpu", "triton": "gpu", "ray": "ray"}
 
 
 def require(module: str) -> Any:
@@ -16,4 +17,5 @@ def require(module: str) -> Any:
         if (error.name or "").partition(".")[0] != library:
             raise
         package = _PACKAGES.get(library, library)
-        raise MissingLibraryError(f"This needs {package}. Run: pip install {package}") from None
+        wanted = f"'negvec[{_EXTRAS[library]}]'" if library in _EXTRAS else package
+        raise MissingLibraryError(f"This needs {package}. Run: pip install {wanted}") from None

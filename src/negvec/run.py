@@ -6,24 +6,27 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from negvec import tree
-from negvec.checkpoint import Checkpoint, digest
-from negvec.corpus import BREAK, Corpus
+from negvec.checkpoint import Checkpoint
+from negvec.corpus import BREAK, Corpus, Known, digest
 from negvec.errors import InputError
 from negvec.messages import say
 from negvec.settings import Settings
-from negvec.sources.reading import Known, read, read_known
+from negvec.sources.reading import read, read_known
 from negvec.sources.text import Text
 from negvec.training.pacing import keep_probability
 from negvec.training.schedule import Epoch
-from negvec.training.trainer import Trainer, clear_untrained
+from negvec.training.trainer import Trainer, clear_untrained, runner_for
 from negvec.vectors import Vectors
 from negvec.vocabulary import Key, Vocabulary
+
+if TYPE_CHECKING:
+    from negvec.cluster import Cluster
 
 
 class Start(NamedTuple):
@@ -42,19 +45,24 @@ class Run:
         start: Start,
         checkpoint: Checkpoint | None,
         work_dir: Path | None,
+        cluster: "Cluster | None",
     ) -> None:
         self._checkpoint = checkpoint
-        stamp = source.stamp() if checkpoint and isinstance(source, Text) else None
+        reader = cluster.read if cluster else read
+        make_runner = cluster.runner if cluster else runner_for(settings.device)
+        stamp = source.stamp() if checkpoint and isinstance(source, Text) and not cluster else None
         if stamp and start.known:
             stamp += digest(start.known.vocabulary.tensors().values())
         kept = checkpoint and checkpoint.load_corpus(stamp)
-        corpus, self.tokenizer = kept or read(source, settings, start.known, work_dir)
+        corpus, self.tokenizer = kept or reader(source, settings, start.known, work_dir)
         self.settings = settings.for_corpus(corpus.words, corpus.auto)
         corpus = replace(corpus, vocabulary=with_tree(corpus.vocabulary, self.settings))
         self.vocabulary, self._marks_untrained = corpus.vocabulary, corpus.marks_untrained
 
         frozen = _frozen(corpus, start)
-        self._trainer = Trainer(corpus, self.settings, frozen)
+        self._trainer = Trainer(
+            corpus, self.settings, frozen, make_runner, cluster.fewest_chunks if cluster else 1
+        )
         self.runner = self._trainer.runner
         sides = self.vocabulary.keys, self.vocabulary.output_keys
         for vectors, keys, matrix in zip(
@@ -62,7 +70,9 @@ class Run:
         ):
             _copy(vectors, keys, matrix)
         if checkpoint:
-            self._trainer.tallies += checkpoint.restore(corpus, self.runner.matrices(), frozen)
+            self._trainer.tallies += checkpoint.restore(
+                corpus, self.runner.matrices(), frozen, cluster.workers if cluster else 0
+            )
             if stamp and not kept:
                 checkpoint.save_corpus(stamp, corpus, self.tokenizer)
 
@@ -116,7 +126,7 @@ def with_tree(vocabulary: Vocabulary, settings: Settings) -> Vocabulary:
 
 def measure_loss(source: Any, settings: Settings, known: Known, vectors: list[Vectors]) -> float:
     """The loss of these vectors on a source, with noise and subsampling by their own counts."""
-    settings = replace(settings, threads=-1)
+    settings = replace(settings, threads=-1, device="cpu")
     corpus = read_known(source, settings, known)[0].corpus
     if (corpus.ids == BREAK).all():
         raise InputError("The text has none of the model's words. Check its tokenizer.")

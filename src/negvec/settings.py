@@ -63,6 +63,10 @@ _LEARNING_RATES = {"skipgram": 0.025, "cbow": 0.1}
 _NOISE = ("negative", "noise_power", "share_noise", "exclude_window")
 # For each objective, the settings that mean nothing to it. NCE must know its noise's distribution.
 UNUSED = {"negative": (), "nce": ("exclude_window",), "hierarchical": _NOISE, "softmax": _NOISE}
+_ON_GPU = {"architecture": "skipgram", "objective": "negative", "share_noise": True}
+MOST_SCALED_DIM = 1024  # on a GPU or a cluster
+# Where a run takes place. A resumed run may change these, and an update does not inherit them.
+MACHINE = {"threads": None, "device": "cpu"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +108,7 @@ class Settings:
     )
     final_learning_rate: float = _setting(0.0, float, 0, 1000, "Step size at the end.")
     threads: int = _setting(None, int, -1, 1024, "Threads to use; -1 also means all.", "all")
+    device: str = _choice(("cpu", "cuda"), "Train on the processor, or on an NVIDIA GPU.")
     seed: int = _setting(1, int, 0, 2**63 - 1, "With one thread, a seed fixes the result.")
 
     def __post_init__(self) -> None:
@@ -114,6 +119,16 @@ class Settings:
                 raise SettingError(
                     f"{name}={value} makes no sense with objective={self.objective}. Leave it out."
                 )
+        for name, value in _ON_GPU.items() if self.device == "cuda" else ():
+            if getattr(self, name) != value:
+                raise SettingError(
+                    f"device=cuda trains only with {name}={value}, not {getattr(self, name)}. "
+                    "Leave one of the two out."
+                )
+        if self.device == "cuda" and self.dim > MOST_SCALED_DIM:
+            raise SettingError(
+                f"dim is {self.dim}, but device=cuda takes at most {MOST_SCALED_DIM}."
+            )
         if self.threads == 0:
             raise SettingError("threads is 0, but must be at least 1, or -1 for all cores.")
         if self.threads in (None, -1):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from negvec.corpus import Corpus
+from negvec.corpus import Corpus, Known
 from negvec.errors import SettingError
 from negvec.messages import silenced
 from negvec.model import Source
@@ -80,7 +80,7 @@ class Samples:
 
         corpus, settings = self._corpus, self.settings
         pacing = plan_pacing(corpus, settings)
-        schedule = Schedule(corpus.length, pacing.chunk_size, settings)
+        schedule = Schedule(corpus.lengths, pacing.chunk_size, settings)
         batcher = Batcher(make_sampler(settings, pacing), None, pacing.chunk_size, Private(0, 0))
         for epoch in range(settings.epochs):
             for chunk in sorted(schedule.epoch(epoch)):
@@ -96,7 +96,7 @@ def samples(
     corpus: a larger text, whose counts then decide the noise and any subsampling.
     settings: those in `DEFAULTS`.
     """
-    from negvec.sources.reading import Known, read
+    from negvec.sources.reading import read
     from negvec.training.trainer import require_neighbors
 
     for name in settings.keys() - DEFAULTS.keys():

@@ -11,7 +11,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from negvec import Settings, Text, files
-from negvec.model import CHECKPOINT_SECONDS
+from negvec.model import CHECKPOINT_SECONDS, WORKERS
 from negvec.settings import RULES, Choice
 
 Command = Callable[..., None]
@@ -130,6 +130,10 @@ def run(
     checkpoint: Annotated[Path | None, _run("Save the run here, and resume it from here.")] = None,
     checkpoint_seconds: Annotated[float, _run("Between checkpoints.")] = CHECKPOINT_SECONDS,
     work_dir: Annotated[Path | None, _run("Where a large encoded corpus goes.")] = None,
+    cluster: Annotated[
+        str | None, _run("A Ray cluster's HOST:PORT, or local to start one.")
+    ] = None,
+    workers: Annotated[int | None, _run(WORKERS.help)] = None,
     quiet: Quiet = False,
 ) -> Options:
     """The arguments of `train` that are not settings."""

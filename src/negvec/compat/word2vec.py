@@ -14,7 +14,7 @@ import numpy as np
 from negvec import native
 from negvec.compat.arguments import only
 from negvec.compat.keyed_vectors import KeyedVectors
-from negvec.corpus import BREAK, Reading
+from negvec.corpus import BREAK, Known, Reading
 from negvec.errors import InputError, NoPairsError, SettingError
 from negvec.files import PathLike
 from negvec.messages import silenced
@@ -188,7 +188,7 @@ class Word2Vec:
         self._build(_Source(corpus_iterable, corpus_file), update)
 
     def _build(self, source: _Source, update: bool) -> Reading:
-        from negvec.sources.reading import Known, read
+        from negvec.sources.reading import read
 
         old = self.to_negvec() if update else None
         # gensim does not carry counts below min_count from one corpus to the next.
@@ -221,7 +221,7 @@ class Word2Vec:
         callbacks: Iterable[CallbackAny2Vec] = (),
     ) -> tuple[int, int]:
         """Return how many known words were trained on, and how many words, over all epochs."""
-        from negvec.sources.reading import Known, read_known
+        from negvec.sources.reading import read_known
 
         only(word_count=(word_count, 0))
         if epochs is None:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -34,6 +35,13 @@ def pieces(path: Path, text: Text) -> Iterator[bytes]:
         yield from decoded(file, name, text)
 
 
+def stretch(path: Path, start: int, stop: int, name: str, text: Text) -> Iterator[bytes]:
+    """Some of a plain file's bytes, `decoded`."""
+    with files.reading(path) as file:
+        file.seek(start)
+        yield from decoded(file, name, text, stop - start)
+
+
 def _refuse_table(name: str) -> None:
     if files.format_suffix(Path(name)) in _TABLES:
         raise InputError(
@@ -42,11 +50,12 @@ def _refuse_table(name: str) -> None:
         )
 
 
-def decoded(file: BinaryIO, name: str, text: Text) -> Iterator[bytes]:
+def decoded(file: BinaryIO, name: str, text: Text, size: int = sys.maxsize) -> Iterator[bytes]:
     """A file as UTF-8 in which all whitespace is ASCII, ending in a line end."""
     decoder, line, more = codecs.getincrementaldecoder(text.encoding)(text.encoding_errors), 1, True
     while more:
-        more = bool(data := files.read(file, BLOCK_BYTES, name))
+        more = bool(data := files.read(file, min(BLOCK_BYTES, size), name))
+        size -= len(data)
         try:
             characters = decoder.decode(data, final=not more)
         except UnicodeError as error:

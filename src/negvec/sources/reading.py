@@ -1,43 +1,24 @@
-"""Reading any source: what kind it is, which tokenizer it needs, and then its encoding."""
+"""Reading any source into a corpus."""
 
-import functools
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from negvec import files
-from negvec.corpus import Reading
-from negvec.errors import InputError, SettingError
+from negvec.corpus import Known, Reading
+from negvec.errors import InputError
 from negvec.messages import say, silenced
 from negvec.settings import Settings
-from negvec.sources import decoding, phrases, tables, token_lists
-from negvec.sources.encoding import Encoded, encode
-from negvec.sources.interning import byte_classes
+from negvec.sources import phrases, token_lists
+from negvec.sources.encoding import encode
 from negvec.sources.ranking import rank
 from negvec.sources.spool import Spool
 from negvec.sources.structured import Structured
 from negvec.sources.text import Text, is_series
-from negvec.tokenizers import Tokenizer, detection, words
+from negvec.sources.text_inputs import choose_tokenizer, encode_inputs, inputs_of
 from negvec.vocabulary import Key, Vocabulary, phrase
-
-_SAMPLED_FILES = 64
-_SAMPLE_BYTES = 1 << 16  # of each, in eight stretches of its first block
-
-
-class Known(NamedTuple):
-    """What a model has already read. An update reads on in the same way."""
-
-    vocabulary: Vocabulary
-    tokenizer: Tokenizer | None  # none for token lists
-
-
-class _Input(NamedTuple):
-    name: str
-    open: Callable[[], Iterator[bytes]]
-    rereadable: bool
 
 
 def recognize(source: Any) -> Text | Structured | Reading | Iterator[Any]:
@@ -72,7 +53,11 @@ def read(
         _refuse_twins(corpus.vocabulary.keys)
         return Reading(corpus, tokenizer)
     if isinstance(source, Text):
-        encoded, tokenizer = _encode_text(source, settings, known, spool)
+        if source.column is None:
+            spool.expect(sum(path.stat().st_size for path in source.expanded() if path.is_file()))
+        inputs = inputs_of(source)
+        tokenizer = choose_tokenizer(source, inputs, known)
+        encoded = encode_inputs(inputs, source, tokenizer, settings, spool)
     else:
         encoded = encode(token_lists.blocks(source), token_lists.CLASSES, settings, spool)
 
@@ -112,97 +97,3 @@ def _is_path(item: object) -> bool:
     if isinstance(item, str):
         return item == "-" or os.path.exists(item)  # noqa: PTH110 (never raises; "" is no path)
     return isinstance(item, os.PathLike)
-
-
-def _encode_text(
-    text: Text, settings: Settings, known: Known | None, spool: Spool
-) -> tuple[Encoded, Tokenizer]:
-    paths = text.expanded()
-    inputs = [_input(path, text) for path in paths]
-    if is_series(text.paths):
-        inputs = [_Input("The column", lambda: tables.series_pieces(text.paths), True)]
-    elif text.column is None:
-        spool.expect(sum(path.stat().st_size for path in paths if path.is_file()))
-
-    tokenizer = _tokenizer(text, inputs, known)
-    blocks: Iterator[bytes] = itertools.chain.from_iterable(
-        decoding.whole_tokens(each.open(), each.name, tokenizer.name == "chinese")
-        for each in inputs
-    )
-    if callable(text.tokenizer):
-        lines = filter(None, map(str.strip, decoding.lines(blocks)))
-        blocks = token_lists.blocks(map(text.tokenizer, lines))
-        return encode(blocks, token_lists.CLASSES, settings, spool), tokenizer
-
-    first = next(blocks, b"")
-    line = first[:2000].decode(errors="ignore").strip().partition("\n")[0]
-    say(f"Tokenizer {tokenizer.name}: {' | '.join(tokenizer(line)[:12]):.200}")
-    spaces = words.SEPARATORS if tokenizer.name == "words" else decoding.SPACES
-    classes = byte_classes(spaces, decoding.LINE_ENDS)
-    return encode(itertools.chain([first], blocks), classes, settings, spool, tokenizer), tokenizer
-
-
-def _input(path: Path, text: Text) -> _Input:
-    opener = functools.partial(decoding.pieces, path, text)
-    if text.column is not None:
-        opener = functools.partial(tables.pieces, path, text.column, text)
-    return _Input(files.describe(path), opener, path != files.STANDARD_INPUT and path.is_file())
-
-
-def _tokenizer(text: Text, inputs: list[_Input], known: Known | None) -> Tokenizer:
-    name, terms = "function" if callable(text.tokenizer) else text.tokenizer, text.terms()
-    if known and (stored := known.tokenizer):
-        if stored.name == "function" != name:
-            raise SettingError(
-                "This model's text was tokenized by a function, which is never stored. Give it "
-                "again: model.update(negvec.Text(path, tokenizer=function))."
-            )
-        recased = stored.lowercase and not text.lowercase
-        if name not in ("auto", stored.name) or terms not in ((), stored.dictionary) or recased:
-            raise SettingError(
-                f"An update uses the model's own tokenizer, {stored.name}, with its case and "
-                "terms. Leave those options out."
-            )
-        if name == "auto" and stored.name != "chinese" and _is_raw_chinese(inputs):
-            raise InputError(
-                f"This is unsegmented Chinese, but the model's tokenizer is {stored.name}. Segment "
-                f"it first or, to read it as it is, name --tokenizer {stored.name}."
-            )
-        return stored
-    if name == "auto":
-        name = detection.choose(_samples(inputs))
-        if known and name != "whitespace":
-            raise SettingError(
-                "This text is raw, but the model was trained on token lists. Tokenize it in the "
-                "same way, or name a --tokenizer."
-            )
-    if terms and name != "chinese":
-        raise SettingError(
-            "A dictionary needs the chinese tokenizer. Use --tokenizer chinese, or leave it out."
-        )
-    tokenizer = Tokenizer(name, text.lowercase and name in ("words", "chinese"), terms)
-    for term in terms:
-        if len(parts := tokenizer(term)) != 1:
-            raise InputError(
-                f"The dictionary's term {term!r} would still be cut into {parts}. A term may hold "
-                "Han characters, ASCII letters, digits and + # & . _ % -. Mend or remove it."
-            )
-    return tokenizer
-
-
-def _is_raw_chinese(inputs: list[_Input]) -> bool:
-    return any(map(detection.is_raw_chinese, _samples(inputs).values()))
-
-
-def _samples(inputs: list[_Input]) -> dict[str, str]:
-    """Text from inputs spread over the list. A pipe is given back what was taken from it."""
-    samples, size = {}, _SAMPLE_BYTES // 8
-    for index in range(0, len(inputs), len(inputs) // _SAMPLED_FILES + 1):
-        name, stream = inputs[index].name, inputs[index].open()
-        first = next(stream, b"")
-        if not inputs[index].rereadable:
-            inputs[index] = _Input(name, functools.partial(itertools.chain, [first], stream), False)
-        starts = range(0, len(first), max(len(first) // 8, size))
-        sample = b"".join(first[start : start + size] for start in starts)
-        samples[name] = sample.decode(errors="ignore")
-    return samples

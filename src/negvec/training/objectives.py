@@ -22,6 +22,7 @@ def noise_distribution(counts: NDArray[np.int64], power: float) -> ByRow:
 class Objective:
     """Negative sampling: a pair's target is its word's row, and K noise rows stand against it."""
 
+    curvature = 1.0  # roughly, of the loss of a true pair and its noise, in a target's score
     paths: Paths | None = None
     groups: NDArray[np.int32] = np.zeros(0, np.int32)
 
@@ -76,6 +77,7 @@ class _Contrastive(Objective):
 class _Hierarchical(Objective):
     """A pair's targets are the nodes on its word's path, labeled by the side taken."""
 
+    curvature = 0.25
     paths: Paths
 
     def __init__(self, settings: Settings, counts: NDArray[np.int64], tree: Tree) -> None:

@@ -9,13 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from negvec.corpus import BREAK, Corpus
+from negvec.corpus import BREAK, Corpus, sample_of
 from negvec.settings import Settings
 from negvec.training.batch import TILE
 from negvec.training.objectives import ByRow, Objective
 
 # At K = 5, the noise rows in a pool for each true pair of an input. CBOW's has only one.
 _POOLS = {"skipgram": 1.8, "cbow": 4.0}
+
+_MOST_TILES_AT_ONCE = 256  # on a GPU; an H100 holds that many
+_FEWEST_TURNS = 20_000  # of that many tiles, in a run
+_HOT = 1e-3  # the share of the corpus above which each thread keeps its own copy of a row
 
 
 class Pacing(NamedTuple):
@@ -30,9 +34,11 @@ class Pacing(NamedTuple):
     pool: float  # these two are described in `sampling.Sampler`
     rates: ByRow
     hot_rows: int  # how many leading rows each thread should keep its own copy of
+    pairs: float  # true ones, for each input
     rows_per_pair: float  # the output rows that a true pair and its noise stand for
     scores_per_pair: float  # the dot products that it takes, with sharing
     chunk_size: int  # the most ids in a chunk
+    tiles_at_once: int  # that may be scored before any of them has moved a row
 
 
 def keep_probability(counts: NDArray[np.int64], subsample: float) -> ByRow:
@@ -57,15 +63,16 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     visits = by_side(np.maximum(counts * keep, 1)) * settings.epochs
     shares = visits / visits[:, 0].sum()
     share, neighbors = shares[:, 0], _pairs_per_word(corpus, settings.window)
-    pairs = 1 if cbow else neighbors  # true ones, for each input
+    pairs = 1 if cbow else neighbors
     pool = math.sqrt(negative / 5) * _POOLS[settings.architecture] * settings.share_noise
 
     rows_per_pair = float(shares[:, 1].sum()) + negative
     scores_per_pair = 1 + pool if pool else rows_per_pair
-    chunk_size, stale = _chunk_size(settings, scores_per_pair), TILE
+    tiles_at_once = _tiles_at_once(visits[:, 0].sum()) if settings.device == "cuda" else 1
+    chunk_size, stale = _chunk_size(settings, scores_per_pair), TILE * tiles_at_once
     if settings.objective == "softmax":  # a chunk is one step, and each thread is taking one
         rows_per_pair, scores_per_pair = len(counts), len(counts) / pairs
-        chunk_size = max(min(corpus.length // 256, 2**25 // len(counts), 512), TILE)
+        chunk_size = max(min(sum(corpus.lengths) // 256, 2**25 // len(counts), 512), TILE)
         stale = chunk_size * settings.threads
 
     # Rare words get few steps, so theirs are longer: somewhat for inputs, more for outputs.
@@ -94,11 +101,18 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
         memory=min(0.25 / drift, 32) * TILE * pairs * negative,
         pool=pool,
         rates=settings.learning_rate * pace.max(1) * pairs / neighbors,
-        hot_rows=int(np.argmin(np.append(shares[:, 1] > 1e-3, False))) * copied,
+        hot_rows=int(np.argmin(np.append(shares[:, 1] > _HOT, False))) * copied,
+        pairs=pairs,
         rows_per_pair=rows_per_pair,
         scores_per_pair=scores_per_pair,
         chunk_size=chunk_size,
+        tiles_at_once=tiles_at_once,
     )
+
+
+def _tiles_at_once(visits: float) -> int:
+    """Each slows the common rows a little more, which only a long run can afford."""
+    return int(np.clip(visits / (TILE * _FEWEST_TURNS), 1, _MOST_TILES_AT_ONCE))
 
 
 def _chunk_size(settings: Settings, scores_per_pair: float) -> int:
@@ -108,8 +122,6 @@ def _chunk_size(settings: Settings, scores_per_pair: float) -> int:
 
 
 def _pairs_per_word(corpus: Corpus, window: int) -> float:
-    """An estimate from 64 stretches of the corpus: short sequences cut windows short."""
-    stretches = [np.append(part[:16_384], BREAK) for part in np.array_split(corpus.ids, 64)]
-    ids = corpus.ids if len(corpus.ids) < 64 * 16_384 else np.concatenate(stretches)
-    lengths = np.diff(np.flatnonzero(ids == BREAK), prepend=-1) - 1
+    """An estimate: short sequences cut windows short."""
+    lengths = np.diff(np.flatnonzero(sample_of(corpus.ids) == BREAK), prepend=-1) - 1
     return max(float(lengths @ np.minimum(lengths - 1, window + 1) / max(lengths.sum(), 1)), 1)

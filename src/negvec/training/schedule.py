@@ -1,5 +1,6 @@
 """The order of a run's chunks, and the learning rate of each."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -44,12 +45,15 @@ class Epoch(NamedTuple):
 
 
 class Schedule:
-    """Each epoch visits every chunk once, in a new order. The rate falls evenly across them."""
+    """Each epoch visits every chunk once, in a new order. The rate falls evenly across them.
 
-    def __init__(self, length: int, most: int, settings: Settings) -> None:
-        self._length, self._settings = length, settings
-        self.chunks = math.ceil(length / most)
-        self.chunk_size = math.ceil(length / self.chunks)
+    A corpus in several shares has as many chunks in each, and the shares take turns.
+    """
+
+    def __init__(self, lengths: list[int], most: int, settings: Settings) -> None:
+        self._lengths, self._settings = lengths, settings
+        self._each = math.ceil(max(lengths) / most)
+        self.chunks = self._each * len(lengths)
 
     def epoch(self, number: int) -> list[Chunk]:
         random = np.random.default_rng([self._settings.seed, number + 1])
@@ -57,8 +61,13 @@ class Schedule:
         done = (number + np.arange(self.chunks + 1) / self.chunks) / self._settings.epochs
         ends = self._settings.learning_rate, self._settings.final_learning_rate
         rates = np.interp(done, (0, 1), ends).tolist()
-        starts = (random.permutation(self.chunks) * self.chunk_size).tolist()
+        stretches = []
+        for length in self._lengths:
+            size = math.ceil(length / self._each)
+            starts = (random.permutation(self._each) * size).tolist()
+            stretches.append([(min(at, length), min(at + size, length), key) for at in starts])
+            key += length
+        turns = itertools.chain.from_iterable(zip(*stretches, strict=True))
         return [
-            Chunk(start, min(start + self.chunk_size, self._length), key, *rates[turn : turn + 2])
-            for turn, start in enumerate(starts)
+            Chunk(*turn, *pair) for turn, pair in zip(turns, itertools.pairwise(rates), strict=True)
         ]

@@ -1,10 +1,9 @@
-"""A training run: threads take chunks from the schedule, epoch by epoch."""
+"""A training run: a runner takes chunks from the schedule, epoch by epoch."""
 
 import math
 import time
 import timeit
-from collections.abc import Generator, Iterator
-from concurrent.futures import FIRST_EXCEPTION, Executor, ThreadPoolExecutor, wait
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,13 +14,26 @@ from negvec.corpus import BREAK, Corpus
 from negvec.errors import DivergenceError, NoPairsError
 from negvec.messages import say
 from negvec.settings import Settings
-from negvec.training.batch import Reals
+from negvec.training.batch import TILE, Reals
 from negvec.training.cpu import CpuRunner
-from negvec.training.pacing import plan_pacing
-from negvec.training.progress import Show, progress_bar, speed
+from negvec.training.pacing import Pacing, plan_pacing
+from negvec.training.progress import progress_bar, speed
+from negvec.training.runner import Runner
 from negvec.training.schedule import Chunk, Epoch, Schedule, Tally
 
 SLOW_MINUTES = 10
+
+MakeRunner = Callable[[Corpus, Settings, Pacing, NDArray[np.bool_]], Runner]
+
+
+def runner_for(device: str) -> MakeRunner:
+    """Fails at once if the device is not there."""
+    if device == "cpu":
+        return CpuRunner
+    from negvec.training.gpu import runner
+
+    runner.device()
+    return runner.GpuRunner
 
 
 class Pause(NamedTuple):
@@ -32,15 +44,28 @@ class Pause(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, corpus: Corpus, settings: Settings, frozen: NDArray[np.bool_]) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        frozen: NDArray[np.bool_],
+        make_runner: MakeRunner = CpuRunner,
+        fewest_chunks: int = 1,
+    ) -> None:
         require_neighbors(corpus, settings)
-        self._words, self.pacing = corpus.words, plan_pacing(corpus, settings)
-        self._schedule = Schedule(corpus.length, self.pacing.chunk_size, settings)
+        self._words, pacing = corpus.words, plan_pacing(corpus, settings)
+        even = max(sum(corpus.lengths) * settings.epochs // fewest_chunks, 16 * TILE)
+        self.pacing = (
+            pacing._replace(chunk_size=min(pacing.chunk_size, even))
+            if fewest_chunks > 1
+            else pacing
+        )
+        self._schedule = Schedule(corpus.lengths, self.pacing.chunk_size, settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
         # And chunks that run at once must have much the same rate, or it would not end near zero.
         most = min(self._schedule.chunks, self._schedule.chunks * settings.epochs // 8 or 1)
         self._settings = replace(settings, threads=min(settings.threads, most))
-        self.runner = CpuRunner(corpus, self._settings, self.pacing, frozen)
+        self.runner = make_runner(corpus, self._settings, self.pacing, frozen)
         initialize(self.runner.matrices()[0], settings.seed)
         # One for each chunk trained. With the vectors, this is the run's whole state.
         self.tallies: list[Tally] = []
@@ -57,20 +82,20 @@ class Trainer:
     def run(self, interval: float = math.inf) -> Generator[Pause, None, None]:
         """Train what is left, pausing after each epoch and after each interval of seconds."""
         epochs, chunks = self._settings.epochs, self._schedule.chunks
-        with (
-            self.runner.running(),
-            ThreadPoolExecutor(self._settings.threads) as pool,
-            progress_bar(self._words * epochs, self.done) as show,
-        ):
+        with self.runner.running(), progress_bar(self._words * epochs, self.done) as show:
+
+            def tick() -> None:
+                show(self.done, _mean(self.tallies[-200:]).loss)
+
             if self._settings.objective == "softmax":
                 self._warn_if_slow()
             # Given vectors may fit new text worse than untrained ones do.
-            first_loss = _mean([self.runner.train(0, _still(self._schedule.epoch(0)[0]))]).loss
+            first_loss = self._score(self._schedule.epoch(0)[:1]).loss
             due = time.perf_counter() + interval
             while self.done < 1:
                 epoch, first = divmod(len(self.tallies), chunks)
                 start = time.perf_counter()
-                self._train(self._schedule.epoch(epoch)[first:], due, pool, show)
+                self.runner.train(self._schedule.epoch(epoch)[first:], self.tallies, due, tick)
                 now, ended = time.perf_counter(), len(self.tallies) == (epoch + 1) * chunks
                 if ended:
                     self._check(result := _mean(self.tallies[-chunks:]), first_loss)
@@ -83,13 +108,17 @@ class Trainer:
 
     def measure(self) -> Epoch:
         """One epoch's loss, with nothing moved."""
-        with self.runner.running(), ThreadPoolExecutor(self._settings.threads) as pool:
-            self._train(list(map(_still, self._schedule.epoch(0))), math.inf, pool, lambda *_: None)
-        return _mean(self.tallies)
+        with self.runner.running():
+            return self._score(self._schedule.epoch(0))
+
+    def _score(self, chunks: list[Chunk]) -> Epoch:
+        tallies: list[Tally] = []
+        self.runner.train([c._replace(first_rate=0.0, last_rate=0.0) for c in chunks], tallies)
+        return _mean(tallies)
 
     def _warn_if_slow(self) -> None:
-        settings, chunk = self._settings, _still(self._schedule.epoch(0)[0])
-        seconds = min(timeit.repeat(lambda: self.runner.train(0, chunk), number=1, repeat=2))
+        settings, first = self._settings, self._schedule.epoch(0)[:1]
+        seconds = min(timeit.repeat(lambda: self._score(first), number=1, repeat=2))
         left = self._schedule.chunks * settings.epochs - len(self.tallies)
         if (minutes := seconds * left / settings.threads / 60) > SLOW_MINUTES:
             wait = f"{minutes / 60:,.1f} hours" if minutes > 90 else f"{minutes:.0f} minutes"
@@ -97,25 +126,6 @@ class Trainer:
                 f"The full softmax scores all {len(self.pacing.share):,} words at every step, so "
                 f"this will take about {wait}. A lower max_vocab or another objective is quicker."
             )
-
-    def _train(self, plan: list[Chunk], due: float, pool: Executor, show: Show) -> None:
-        chunks = iter(plan)  # shared by the threads
-
-        def work(thread: int) -> None:
-            for chunk in chunks:
-                self.tallies.append(self.runner.train(thread, chunk))
-                if time.perf_counter() >= due:
-                    return
-
-        try:
-            running = {pool.submit(work, thread) for thread in range(self._settings.threads)}
-            while running:
-                finished, running = wait(running, 0.2, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                show(self.done, _mean(self.tallies[-200:]).loss)
-        finally:
-            plan.clear()  # after Ctrl-C or an error, threads stop with their current chunk
 
     def _check(self, epoch: Epoch, first_loss: float) -> None:
         settings = self._settings
@@ -130,10 +140,6 @@ class Trainer:
                 f"Training diverged: the loss rose from {before:.3g} to {epoch.loss:.3g}. "
                 f"Lower learning_rate from {settings.learning_rate}."
             )
-
-
-def _still(chunk: Chunk) -> Chunk:
-    return chunk._replace(first_rate=0.0, last_rate=0.0)
 
 
 def _mean(tallies: list[Tally]) -> Epoch:

@@ -1,0 +1,77 @@
+"""Train on the GPU and on all the processor's cores in turn; print speed and quality.
+
+    python benchmarks/gpu.py corpus.txt test-sets/
+
+Quality is from 5 epochs on the corpus. Speed is from one epoch on a billion words, made by
+repeating it with 16 spellings of each rare word, so that the vocabulary outgrows the caches as a
+real one would. That time covers moving the vectors to the card and back, but not reading text.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, median
+
+import numpy as np
+from train import mean_score
+
+import negvec
+from negvec.corpus import Corpus
+from negvec.messages import silenced
+from negvec.sources.reading import read
+from negvec.training.trainer import Trainer, runner_for
+from negvec.vocabulary import Vocabulary
+
+COMMON, SPELLINGS = 10_000, 16
+
+
+def enlarged(corpus: Corpus, words: int) -> Corpus:
+    """Rows stay in order of count."""
+    ids, copies = corpus.ids, -(-words // corpus.words)
+    first = np.where(ids < COMMON, ids, COMMON + (ids - COMMON) * SPELLINGS)
+    parts = [first + (ids >= COMMON) * np.int32(copy % SPELLINGS) for copy in range(copies)]
+    size = COMMON + (len(corpus.counts) - COMMON) * SPELLINGS
+    counts = sum(np.bincount(part + 1, minlength=size + 1)[1:] for part in parts)
+    return Corpus(Vocabulary(list(range(size)), counts), np.concatenate(parts), counts)
+
+
+def words_per_second(corpus: Corpus, settings: negvec.Settings) -> float:
+    settings = replace(settings, epochs=1).for_corpus(corpus.words)
+    trainer = Trainer(corpus, settings, corpus.counts < 0, runner_for(settings.device))
+    start = time.perf_counter()
+    list(trainer.run())
+    return corpus.words / (time.perf_counter() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("sets", type=Path, nargs="+", help="test sets, or folders of them")
+    parser.add_argument("--words", type=int, default=10**9)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+
+    base = negvec.Settings(dim=128, window=5, negative=5, epochs=5, subsample=1e-3)
+    speeds, scores = defaultdict(list), defaultdict(list)
+    with silenced(True):
+        small = read(options.corpus, base)
+        large = enlarged(small.corpus, options.words)
+        for seed in range(1, options.rounds + 1):
+            for device in ("cuda", "cpu"):
+                settings = replace(base, device=device, seed=seed)
+                model = negvec.train(small, **vars(settings))  # which also compiles
+                scores[device].append(mean_score(model.vectors, options.sets))
+                speeds[device].append(words_per_second(large, settings) / 1e6)
+    print(f"{large.words:,} words, {len(large.counts):,} keys, {base.threads} threads")
+    print("| device | million words/s | range | × cpu | mean score |")
+    for device, found in speeds.items():
+        print(
+            f"| {device} | {median(found):.0f} | {min(found):.0f} to {max(found):.0f} | "
+            f"{median(found) / median(speeds['cpu']):.1f} | {fmean(scores[device]):.3f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+"""The rule that makes one move of a row from several workers' moves.
+
+In a direction where the loss has curvature h, training for an effort t (steps × rate) mends the
+share 1 − exp(−ht) of a row's error. One process would have mended that much. Each of n workers,
+with t/n, mends 1 − exp(−ht/n) of the same error. So the sum of their moves is scaled by
+
+    (1 − exp(−ht)) / (n (1 − exp(−ht/n)))
+
+That is 1, a plain sum, for a rare row, and 1/n, an average, for a common one. A row's curvature is
+its expected pairs times the second moment of the vectors that it meets, so the rule is applied
+along each eigenvector of that. One factor for all directions would starve the flat ones.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec.cluster.changes import Change, Indices
+from negvec.corpus import Corpus
+from negvec.training.batch import Reals
+from negvec.training.pacing import Pacing
+from negvec.training.runner import aligned_zeros
+
+_SAMPLED_ROWS = 512  # for a second moment
+_ROWS_AT_ONCE = 1024  # which stay in the cache
+_NEGLIGIBLE = 0.2  # an ht that leaves a sum as it is
+_MOST_OVERSHOOT = 2  # times their average, where workers agree; more would never settle
+
+
+def loads(corpus: Corpus, pacing: Pacing) -> Reals:
+    """For each row, its curvature for one id of the corpus, if it met vectors of length 1."""
+    kept = float(corpus.counts @ pacing.keep) / sum(corpus.lengths)
+    targets = pacing.objective.by_output(pacing.share)
+    pairs = np.column_stack([pacing.share * targets.sum(), targets]) * pacing.pairs * kept
+    return (pairs * pacing.pace * pacing.objective.curvature).astype(np.float32).ravel()
+
+
+def typical_keys(pacing: Pacing) -> NDArray[np.intp]:
+    """For each side, keys drawn as often as their vectors there take part in a true pair."""
+    places = (np.arange(_SAMPLED_ROWS) + 0.5) / _SAMPLED_ROWS
+    totals = np.cumsum([pacing.share, pacing.objective.by_output(pacing.share)], 1)
+    return np.array([side.searchsorted(places * side[-1]) for side in totals])
+
+
+def merge(changes: Sequence[Change], work: Reals, rows: Indices, typical: Reals) -> Change:
+    """Merge changes to some of these rows. `work` is each one's load times its effort.
+
+    `typical` has some padded input vectors, and then as many output vectors.
+    """
+    changed = np.zeros(rows.max(initial=0) + 1, bool)
+    for change in changes:
+        changed[change.rows] = True
+    rows, work, places = rows[changed[rows]], work[changed[rows]], changed.cumsum() - 1
+    spectra = [np.linalg.eigh(met.T @ met / len(met)) for met in typical[::-1]]
+    merged = Change.empty(len(rows), changes[0].levels.shape[1])
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        block = rows[first : first + _ROWS_AT_ONCE]
+        totals = aligned_zeros(len(block), typical.shape[2])
+        lengths, squares = np.zeros((2, len(block)), np.float32)
+        for change in changes:
+            part = change.part(*change.rows.searchsorted([block[0], block[-1] + 1]))
+            own = places[part.rows] - first
+            lengths[own] += (found := part.add_to(totals, own))
+            squares[own] += found**2
+        workers = lengths**2 / squares.clip(1e-30)  # n, going by who did move each row
+        efforts = work[first : first + _ROWS_AT_ONCE] * (workers > 1.01)
+        for side, (moments, directions) in enumerate(spectra):
+            some = np.flatnonzero((block % 2 == side) & (efforts * moments[-1] > _NEGLIGIBLE))
+            steep = moments * efforts[some].max(initial=0) > _NEGLIGIBLE
+            axes, n = directions[:, steep], workers[some, None]
+            exponents, moves = np.outer(-efforts[some], moments[steep]), totals[some]
+            shares = np.expm1(exponents) / (n * np.expm1(exponents / n))
+            moves += (moves @ axes * (shares - 1)) @ axes.T
+            most = _MOST_OVERSHOOT * squares[some] / np.vecdot(moves, moves).clip(1e-30)
+            totals[some] = moves * most.clip(max=1)[:, None]
+        merged.write(first, block, totals)
+    return merged

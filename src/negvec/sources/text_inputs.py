@@ -1,0 +1,120 @@
+"""Reading a `Text`: its inputs, the tokenizer that they need, and then their encoding."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from negvec import files
+from negvec.corpus import Known
+from negvec.errors import InputError, SettingError
+from negvec.messages import say
+from negvec.settings import Settings
+from negvec.sources import decoding, tables, token_lists
+from negvec.sources.encoding import Encoded, encode
+from negvec.sources.interning import byte_classes
+from negvec.sources.spool import Spool
+from negvec.sources.text import Text, is_series
+from negvec.tokenizers import Tokenizer, detection, words
+
+_SAMPLED_FILES = 64
+_SAMPLE_BYTES = 1 << 16  # of each, in eight stretches of its first block
+
+
+class Input(NamedTuple):
+    name: str
+    open: Callable[[], Iterator[bytes]]
+    rereadable: bool
+
+
+def inputs_of(text: Text) -> list[Input]:
+    if is_series(text.paths):
+        return [Input("The column", lambda: tables.series_pieces(text.paths), True)]
+    return [whole_file(path, text) for path in text.expanded()]
+
+
+def whole_file(path: Path, text: Text) -> Input:
+    opener = functools.partial(decoding.pieces, path, text)
+    if text.column is not None:
+        opener = functools.partial(tables.pieces, path, text.column, text)
+    return Input(files.describe(path), opener, path != files.STANDARD_INPUT and path.is_file())
+
+
+def encode_inputs(
+    inputs: list[Input], text: Text, tokenizer: Tokenizer, settings: Settings, spool: Spool
+) -> Encoded:
+    blocks: Iterator[bytes] = itertools.chain.from_iterable(
+        decoding.whole_tokens(each.open(), each.name, tokenizer.name == "chinese")
+        for each in inputs
+    )
+    if callable(text.tokenizer):
+        lines = filter(None, map(str.strip, decoding.lines(blocks)))
+        blocks = token_lists.blocks(map(text.tokenizer, lines))
+        return encode(blocks, token_lists.CLASSES, settings, spool)
+
+    first = next(blocks, b"")
+    line = first[:2000].decode(errors="ignore").strip().partition("\n")[0]
+    say(f"Tokenizer {tokenizer.name}: {' | '.join(tokenizer(line)[:12]):.200}")
+    spaces = words.SEPARATORS if tokenizer.name == "words" else decoding.SPACES
+    classes = byte_classes(spaces, decoding.LINE_ENDS)
+    return encode(itertools.chain([first], blocks), classes, settings, spool, tokenizer)
+
+
+def choose_tokenizer(text: Text, inputs: list[Input], known: Known | None) -> Tokenizer:
+    name, terms = "function" if callable(text.tokenizer) else text.tokenizer, text.terms()
+    if known and (stored := known.tokenizer):
+        if stored.name == "function" != name:
+            raise SettingError(
+                "This model's text was tokenized by a function, which is never stored. Give it "
+                "again: model.update(negvec.Text(path, tokenizer=function))."
+            )
+        recased = stored.lowercase and not text.lowercase
+        if name not in ("auto", stored.name) or terms not in ((), stored.dictionary) or recased:
+            raise SettingError(
+                f"An update uses the model's own tokenizer, {stored.name}, with its case and "
+                "terms. Leave those options out."
+            )
+        if name == "auto" and stored.name != "chinese" and _is_raw_chinese(inputs):
+            raise InputError(
+                f"This is unsegmented Chinese, but the model's tokenizer is {stored.name}. Segment "
+                f"it first or, to read it as it is, name --tokenizer {stored.name}."
+            )
+        return stored
+    if name == "auto":
+        name = detection.choose(_samples(inputs))
+        if known and name != "whitespace":
+            raise SettingError(
+                "This text is raw, but the model was trained on token lists. Tokenize it in the "
+                "same way, or name a --tokenizer."
+            )
+    if terms and name != "chinese":
+        raise SettingError(
+            "A dictionary needs the chinese tokenizer. Use --tokenizer chinese, or leave it out."
+        )
+    tokenizer = Tokenizer(name, text.lowercase and name in ("words", "chinese"), terms)
+    for term in terms:
+        if len(parts := tokenizer(term)) != 1:
+            raise InputError(
+                f"The dictionary's term {term!r} would still be cut into {parts}. A term may hold "
+                "Han characters, ASCII letters, digits and + # & . _ % -. Mend or remove it."
+            )
+    return tokenizer
+
+
+def _is_raw_chinese(inputs: list[Input]) -> bool:
+    return any(map(detection.is_raw_chinese, _samples(inputs).values()))
+
+
+def _samples(inputs: list[Input]) -> dict[str, str]:
+    """Text from inputs spread over the list. A pipe is given back what was taken from it."""
+    samples, size = {}, _SAMPLE_BYTES // 8
+    for index in range(0, len(inputs), len(inputs) // _SAMPLED_FILES + 1):
+        name, stream = inputs[index].name, inputs[index].open()
+        first = next(stream, b"")
+        if not inputs[index].rereadable:
+            inputs[index] = Input(name, functools.partial(itertools.chain, [first], stream), False)
+        starts = range(0, len(first), max(len(first) // 8, size))
+        sample = b"".join(first[start : start + size] for start in starts)
+        samples[name] = sample.decode(errors="ignore")
+    return samples

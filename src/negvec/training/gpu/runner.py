@@ -1,0 +1,148 @@
+"""Feeding the GPU: while it trains on one thread's chunks, the other threads sample and send."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from negvec.corpus import Corpus
+from negvec.errors import NegvecError, SettingError
+from negvec.messages import say
+from negvec.optional import require
+from negvec.settings import Settings
+from negvec.training.batch import Reals
+from negvec.training.batching import Batcher, make_sampler
+from negvec.training.gpu import records
+from negvec.training.pacing import Pacing
+from negvec.training.runner import Layout, ThreadedRunner, zero_weights
+from negvec.training.sampling import Private
+from negvec.training.schedule import Chunk, Tally
+
+torch, triton = require("torch"), require("triton")
+
+_CHUNKS_AT_ONCE = 32  # a million words, which makes a launch's own cost small
+_MOST_THREADS = 16  # each holds pinned memory, and these outrun the card
+
+
+def device() -> str:
+    """Where the tensors go. Triton's interpreter, which is for tests, works on the processor."""
+    if triton.knobs.runtime.interpret:
+        return "cpu"
+    if not torch.cuda.is_available():
+        reason = "finds no NVIDIA GPU" if torch.version.cuda else "was built without CUDA"
+        raise SettingError(
+            f"device is cuda, but PyTorch {torch.__version__} {reason}. Check that nvidia-smi "
+            "shows a card and that PyTorch is a CUDA build, or leave device out."
+        )
+    if torch.cuda.get_device_capability() < (8, 0):
+        raise SettingError(
+            f"The {torch.cuda.get_device_name()} is older than the compute capability 8.0 that "
+            "device=cuda needs. Leave device out."
+        )
+    return f"cuda:{torch.cuda.current_device()}"
+
+
+def constants(dim: int, scaled: bool) -> dict[str, Any]:
+    """What the kernel is compiled for. A block of columns must fit in the registers."""
+    width = max(triton.next_power_of_2(dim), 16)
+    block, warps = (32, 4) if width <= 128 else (16, 8)
+    stride = Layout.of(dim).stride
+    sizes = {"stride": stride, "used": min(stride, width), "width": width, "block": block}
+    return sizes | {"scaled": scaled, "num_warps": warps}
+
+
+class _Staging:
+    """One thread's records on their way to the card."""
+
+    def __init__(self, batcher: Batcher, place: str) -> None:
+        self.batcher, self._place = batcher, place
+        self.stream = torch.get_device_module(place).Stream()
+        self._buffer = torch.empty(0, dtype=torch.int32)
+        self.words: NDArray[np.int32] = self._buffer.numpy()
+
+    def reserve(self, size: int, used: int) -> None:
+        if size > len(self.words):
+            grown = torch.empty(size * 5 // 4, dtype=torch.int32, pin_memory=self._place != "cpu")
+            grown.numpy()[:used] = self.words[:used]
+            self._buffer, self.words = grown, grown.numpy()
+
+    def send(self, size: int) -> Any:
+        with torch.get_device_module(self._place).stream(self.stream):
+            return self._buffer[:size].to(self._place)
+
+
+class GpuRunner(ThreadedRunner):
+    """Launches run one at a time, so at most `Pacing.tiles_at_once` tiles are ever in flight."""
+
+    def __init__(
+        self, corpus: Corpus, settings: Settings, pacing: Pacing, frozen: NDArray[np.bool_]
+    ) -> None:
+        self._place, self._corpus, self._window = device(), corpus, settings.window
+        self._weights = zero_weights(settings.dim, pacing, frozen)
+        super().__init__(self._weights.rows, settings.dim)
+        self._programs, self._resident = pacing.tiles_at_once, list[Any]()
+        self.chunks_at_once = min(_CHUNKS_AT_ONCE, self._programs)
+        self.threads, self._launching = min(settings.threads + 1, _MOST_THREADS), threading.Lock()
+        sampler, shared = make_sampler(settings, pacing), Private(0, len(frozen))
+        self._staging = [
+            _Staging(Batcher(sampler, None, pacing.chunk_size, shared), self._place)
+            for _ in range(self.threads)
+        ]
+        scaled = len(self._staging[0].batcher.batch.noise_scale) > 0
+        self._constants = constants(settings.dim, scaled)
+
+    def matrices(self) -> tuple[Reals, Reals]:
+        if self._resident:
+            torch.from_numpy(self.rows).copy_(self._resident[0])
+        return super().matrices()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        interpreted = self._place == "cpu"
+        name = "Triton's interpreter" if interpreted else torch.cuda.get_device_name(self._place)
+        say(f"Running on {name}, with {self._programs} tiles at once")
+        try:
+            self._resident = [torch.from_numpy(a).to(self._place) for a in self._weights[:3]]
+            self._stream = torch.get_device_module(self._place).current_stream()
+            with super().running():
+                yield
+        except torch.OutOfMemoryError:
+            raise NegvecError(
+                f"The vectors need {self.rows.nbytes / 1e9:.1f} GB, and the {name} has too little "
+                "free. Lower dim or max_vocab, or leave device out."
+            ) from None
+        finally:
+            self.matrices()
+            self._resident = []
+
+    def step(self, thread: int, chunks: list[Chunk]) -> list[Tally]:
+        from negvec.training.gpu.kernel import step
+
+        staging, parts = self._staging[thread], self._programs // len(chunks)
+        programs, batch, pairs = parts * len(chunks), staging.batcher.batch, []
+        staging.reserve(programs + 1, 0)
+        staging.words[0] = used = programs + 1
+        for number, chunk in enumerate(chunks):
+            tiles, found = staging.batcher.fill(*chunk.within(self._corpus))
+            pairs.append(found)
+            needed = records.most_words(batch, tiles, self._window)
+            if used + needed > len(staging.words):
+                staging.reserve(used + needed * (len(chunks) - number), used)
+            words, rates = staging.words, (chunk.first_rate, chunk.last_rate)
+            bounds = words[number * parts : (number + 1) * parts + 1]
+            records.pack(batch, tiles, *rates, words, words.view(np.float32), bounds)
+            used = int(bounds[-1])
+
+        sent, module = staging.send(used), torch.get_device_module(self._place)
+        with self._launching, module.stream(self._stream):
+            losses = torch.empty(programs, device=self._place)
+            memory = float(self._weights.memory)
+            step[(programs,)](*self._resident, memory, sent, losses, **self._constants)
+            losses, done = losses.to("cpu", non_blocking=True), module.Event()
+            done.record()
+        done.synchronize()
+        totals = losses.numpy().reshape(len(chunks), parts).sum(1, np.float64)
+        return list(map(Tally, totals.tolist(), pairs))
