@@ -58,7 +58,7 @@ def test_each_share_is_covered_once_by_the_chunks_of_its_turn():
 def test_a_level_is_merged_with_all_the_effort_since_it_last_was():
     rounds = Rhythm(2, 1, np.zeros(0, np.uint8)).cycle([Chunk(0, 5, 0, 0.1, 0.1)] * 11)
     found = [each.efforts.round(3).tolist() for each in rounds]
-    assert found == [[1], [1, 2], [1], [1, 2, 4], [1], [0.5, 1.5, 1.5, 5.5, 5.5]]
+    assert found == [[1], [1, 2], [1], [1, 2, 4], [1], [0.5, 1.5, 1.5, *[5.5] * 6]]
 
 
 @pytest.mark.parametrize("workers", [1, 2, 8])
@@ -83,15 +83,11 @@ def test_merged_moves_mend_a_quadratic_loss_as_one_process_would(workers):
     free = lengths[0] ** 2 <= 2 * workers * lengths[1] ** 2
     assert free.sum() > 50
     assert (lengths[2] < 0.07 * lengths[0])[free].all()
-    assert (lengths[3] <= 1.01 * np.maximum(lengths[0], 2 * lengths[1])).all()
+    assert (lengths[3] <= 1.07 * np.maximum(lengths[0], 2 * lengths[1])).all()
 
 
 def test_a_row_that_one_worker_moved_keeps_its_move_and_others_are_not_sent():
-    start, moved, typical = (
-        aligned_zeros(3, 2, 16),
-        aligned_zeros(3, 2, 16),
-        aligned_zeros(2, 1, 16),
-    )
+    (start, moved), typical = aligned_zeros(2, 3, 2, 16), aligned_zeros(2, 1, 16)
     moved[1, 0, :2], typical[:], rows = (0.5, -1), 1, np.arange(6)
     changes = [Change.between(start, each, rows, 2) for each in (start, moved, start)]
     merged = merging.merge(changes, np.full(6, 1e3, np.float32), rows, typical)

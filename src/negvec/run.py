@@ -48,7 +48,7 @@ class Run:
         cluster: "Cluster | None",
     ) -> None:
         self._checkpoint = checkpoint
-        reader = cluster.read if cluster else read
+        reader, workers = (cluster.read, cluster.workers) if cluster else (read, 0)
         make_runner = cluster.runner if cluster else runner_for(settings.device)
         stamp = source.stamp() if checkpoint and isinstance(source, Text) and not cluster else None
         if stamp and start.known:
@@ -60,9 +60,7 @@ class Run:
         self.vocabulary, self._marks_untrained = corpus.vocabulary, corpus.marks_untrained
 
         frozen = _frozen(corpus, start)
-        self._trainer = Trainer(
-            corpus, self.settings, frozen, make_runner, cluster.fewest_chunks if cluster else 1
-        )
+        self._trainer = Trainer(corpus, self.settings, frozen, make_runner, workers)
         self.runner = self._trainer.runner
         sides = self.vocabulary.keys, self.vocabulary.output_keys
         for vectors, keys, matrix in zip(
@@ -71,7 +69,7 @@ class Run:
             _copy(vectors, keys, matrix)
         if checkpoint:
             self._trainer.tallies += checkpoint.restore(
-                corpus, self.runner.matrices(), frozen, cluster.workers if cluster else 0
+                corpus, self.runner.matrices(), frozen, workers
             )
             if stamp and not kept:
                 checkpoint.save_corpus(stamp, corpus, self.tokenizer)

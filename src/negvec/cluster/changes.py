@@ -43,7 +43,7 @@ class Change(NamedTuple):
 
     def part(self, start: int, stop: int) -> Self:
         """It is read-only, as what Ray delivers is, so that one kernel serves both."""
-        arrays = [array[start:stop] for array in self]
+        arrays = self.rows[start:stop], self.steps[start:stop], self.levels[start:stop]
         for array in arrays:
             array.flags.writeable = False
         return type(self)(*arrays)
@@ -123,5 +123,5 @@ def _move(change: Change, index: int, matrix: Reals, start: int) -> int:
     for column in range(dim):
         level = np.int32(at(change.levels, index * dim + column) - 128)
         put(matrix, start + column, at(matrix, start + column) + np.float32(level) * step)
-        squared += np.int32(level * level)
+        squared += int(level * level)
     return squared

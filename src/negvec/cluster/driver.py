@@ -12,7 +12,6 @@ import numpy as np
 
 from negvec import files
 from negvec.cluster.crew import Crew
-from negvec.cluster.rhythm import fewest_rounds
 from negvec.cluster.runner import ClusterRunner
 from negvec.cluster.session import ray, session
 from negvec.cluster.shares import divide
@@ -38,7 +37,6 @@ class Cluster:
     def __init__(self, crew: Crew, threads: int) -> None:
         self._crew, self.threads = crew, threads
         self.workers = len(crew.workers)
-        self.fewest_chunks = fewest_rounds(self.workers) * self.workers
         self.runner = functools.partial(ClusterRunner, crew)
 
     def read(
@@ -63,9 +61,7 @@ class Cluster:
         )
         shares = divide(text, self.workers)
         sizes = [sum(part.stop - part.start for part in parts) / 1e6 for parts in shares]
-        say(
-            f"Tokenizer {tokenizer.name}. Workers read {min(sizes):,.1f} to {max(sizes):,.1f} MB each"
-        )
+        say(f"Tokenizer {tokenizer.name}. Shares of {min(sizes):,.1f} to {max(sizes):,.1f} MB")
         if not all(shares):
             say("Some have nothing. Files are cut only if they are plain UTF-8 text: give more.")
 

@@ -11,7 +11,8 @@ its expected pairs times the second moment of the vectors that it meets, so the 
 along each eigenvector of that. One factor for all directions would starve the flat ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ def loads(corpus: Corpus, pacing: Pacing) -> Reals:
     kept = float(corpus.counts @ pacing.keep) / sum(corpus.lengths)
     targets = pacing.objective.by_output(pacing.share)
     pairs = np.column_stack([pacing.share * targets.sum(), targets]) * pacing.pairs * kept
-    return (pairs * pacing.pace * pacing.objective.curvature).astype(np.float32).ravel()
+    return np.asarray(pairs * pacing.pace * pacing.objective.curvature, np.float32).ravel()
 
 
 def typical_keys(pacing: Pacing) -> NDArray[np.intp]:
@@ -43,10 +44,16 @@ def typical_keys(pacing: Pacing) -> NDArray[np.intp]:
     return np.array([side.searchsorted(places * side[-1]) for side in totals])
 
 
-def merge(changes: Sequence[Change], work: Reals, rows: Indices, typical: Reals) -> Change:
+def merge(
+    changes: Sequence[Change],
+    work: Reals,
+    rows: Indices,
+    typical: Reals,
+    each: Callable[..., Any] = map,
+) -> Change:
     """Merge changes to some of these rows. `work` is each one's load times its effort.
 
-    `typical` has some padded input vectors, and then as many output vectors.
+    `typical` has some padded input vectors, and then as many output vectors. `each` is a `map`.
     """
     changed = np.zeros(rows.max(initial=0) + 1, bool)
     for change in changes:
@@ -54,7 +61,8 @@ def merge(changes: Sequence[Change], work: Reals, rows: Indices, typical: Reals)
     rows, work, places = rows[changed[rows]], work[changed[rows]], changed.cumsum() - 1
     spectra = [np.linalg.eigh(met.T @ met / len(met)) for met in typical[::-1]]
     merged = Change.empty(len(rows), changes[0].levels.shape[1])
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
+
+    def merge_block(first: int) -> None:
         block = rows[first : first + _ROWS_AT_ONCE]
         totals = aligned_zeros(len(block), typical.shape[2])
         lengths, squares = np.zeros((2, len(block)), np.float32)
@@ -75,4 +83,6 @@ def merge(changes: Sequence[Change], work: Reals, rows: Indices, typical: Reals)
             most = _MOST_OVERSHOOT * squares[some] / np.vecdot(moves, moves).clip(1e-30)
             totals[some] = moves * most.clip(max=1)[:, None]
         merged.write(first, block, totals)
+
+    list(each(merge_block, range(0, len(rows), _ROWS_AT_ONCE)))
     return merged

@@ -8,19 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.cluster.changes import Indices
-from negvec.corpus import Corpus
 from negvec.training.pacing import Pacing
 from negvec.training.schedule import Chunk
 
-_LEVELS = 5  # so a cycle has up to 16 rounds
+LEVELS = 9  # so a cycle has up to 256 rounds, and ends with its epoch
 _RUN = 64  # neighboring rows with one owner, so that they stream from memory
-_VISITS = 200  # that a row may expect between its merges, in a round of a million ids
-_TUNED_IDS = 85_000_000  # in the run. Rounds of longer ones grow with the square root of this
-
-
-def fewest_rounds(workers: int) -> int:
-    """In a run. The fewer the workers, the more of the truth each sees by itself."""
-    return min(10 * (workers + 1), 80)
+_VISITS = 200  # in a million ids, above which a row is merged after every round
 
 
 class Round(NamedTuple):
@@ -38,25 +31,23 @@ class Rhythm(NamedTuple):
     levels: NDArray[np.uint8]  # by row
 
     @classmethod
-    def plan(cls, corpus: Corpus, pacing: Pacing, epochs: int, workers: int) -> Self:
-        ids = sum(corpus.lengths) * epochs
-        round_ids = ids / (fewest_rounds(workers) * max(math.sqrt(ids / _TUNED_IDS), 1))
+    def plan(cls, pacing: Pacing, workers: int) -> Self:
         objective = pacing.objective
         as_target = objective.by_output(pacing.share) + objective.negative * objective.noise
         visits = 1e6 * np.column_stack([pacing.share, as_target]).ravel() + 1e-9
-        levels = np.log2(_VISITS / visits).clip(0, _LEVELS - 1).astype(np.uint8)
-        return cls(workers, math.ceil(round_ids / (pacing.chunk_size * workers)), levels)
+        levels = np.log2(_VISITS / visits).clip(0, LEVELS - 1).astype(np.uint8)
+        return cls(workers, math.ceil(pacing.round_ids / (pacing.chunk_size * workers)), levels)
 
     def cycle(self, plan: list[Chunk]) -> list[Round]:
         """The first of the equal cycles that a plan divides into."""
         size = self.round_chunks * self.workers
         left = math.ceil(len(plan) / size)
-        count = math.ceil(left / math.ceil(left / 2 ** (_LEVELS - 1)))
-        rounds, efforts = [], np.zeros(_LEVELS, np.float32)
+        count = math.ceil(left / math.ceil(left / 2 ** (LEVELS - 1)))
+        rounds, efforts = [], np.zeros(LEVELS, np.float32)
         for number, first in enumerate(itertools.islice(range(0, len(plan), size), count), 1):
             chunks = plan[first : first + size]
             efforts += sum((c.stop - c.start) * (c.first_rate + c.last_rate) / 2 for c in chunks)
-            levels = _LEVELS if number == count else (number & -number).bit_length()
+            levels = LEVELS if number == count else (number & -number).bit_length()
             rounds.append(Round(chunks, efforts[:levels].copy()))
             efforts[:levels] = 0
         return rounds

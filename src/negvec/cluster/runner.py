@@ -36,7 +36,7 @@ class ClusterRunner(Runner):
     ) -> None:
         super().__init__(zero_rows(len(frozen), settings.dim), settings.dim)
         self._crew, self._size = crew, len(crew.workers)
-        self._rhythm = Rhythm.plan(corpus, pacing, settings.epochs, self._size)
+        self._rhythm = Rhythm.plan(pacing, self._size)
         job = ray.put(Job(settings, pacing, frozen, self._rhythm, merging.loads(corpus, pacing)))
         crew.teach("prepare", [[job]] * self._size)
         self._pending: list[Any] | None = None  # merges that workers lack; None if they lack all
@@ -71,7 +71,7 @@ class ClusterRunner(Runner):
         if merged is None:
             rows, merged = ray.put(self.rows), []
             ray.get([worker.reset.remote(rows) for worker in workers])
-        reports, merges = [], []
+        reports, merges = list[Any](), list[Any]()
         for chunks, efforts in self._rhythm.cycle(plan):
             trained = [
                 worker.train.options(num_returns=1 + size).remote(

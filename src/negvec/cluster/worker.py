@@ -1,6 +1,7 @@
 """What each actor does: read a share, train on it, and merge its part of the rows."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,7 +86,8 @@ class Worker:
         self._typical = merging.typical_keys(job.pacing), [[INPUT], [OUTPUT]]
         self._running = ExitStack()  # until the actor ends
         self._running.enter_context(self._runner.running())
-        self._running.enter_context(threadpool_limits(job.settings.threads, "blas"))
+        self._running.enter_context(threadpool_limits(1, "blas"))
+        self._map = self._running.enter_context(ThreadPoolExecutor(job.settings.threads)).map
 
     def reset(self, rows: Reals) -> None:
         self._runner.rows[:], self._agreed = rows, rows.copy()
@@ -93,15 +95,15 @@ class Worker:
     def train(self, chunks: list[Chunk], levels: int, *merged: Change) -> tuple[Any, ...]:
         """Take in the last round's merges, and train. Give a report, then each owner's changes."""
         rows, dim = self._runner.rows, self._job.settings.dim
-        for change in merged:
-            change.apply(self._agreed, rows)
+        list(self._map(lambda change: change.apply(self._agreed, rows), merged))
         tallies: list[Tally] = []
         self._runner.train(chunks, tallies)
-        changes = [Change.between(self._agreed, rows, due, dim) for due in self._due(levels)]
+        since = functools.partial(Change.between, self._agreed, rows, dim=dim)
+        changes = list(self._map(since, self._due(levels)))
         return Report(tallies, sum(change.bytes for change in changes)), *changes
 
     def merge(self, owner: int, efforts: Reals, *changes: Change) -> Change:
         rows = self._due(len(efforts))[owner]
         work = self._job.loads[rows] * efforts[self._job.rhythm.levels[rows]]
         # Early on, vectors grow a lot within a round, so the agreed ones would be too short.
-        return merging.merge(changes, work, rows, self._runner.rows[self._typical])
+        return merging.merge(changes, work, rows, self._runner.rows[self._typical], self._map)

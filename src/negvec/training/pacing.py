@@ -39,6 +39,7 @@ class Pacing(NamedTuple):
     scores_per_pair: float  # the dot products that it takes, with sharing
     chunk_size: int  # the most ids in a chunk
     tiles_at_once: int  # that may be scored before any of them has moved a row
+    round_ids: float  # that a cluster's workers train in all, between merges
 
 
 def keep_probability(counts: NDArray[np.int64], subsample: float) -> ByRow:
@@ -49,7 +50,8 @@ def keep_probability(counts: NDArray[np.int64], subsample: float) -> ByRow:
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 
-def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
+def plan_pacing(corpus: Corpus, settings: Settings, workers: int = 0) -> Pacing:
+    """`workers` is for a cluster."""
     counts, cbow = corpus.counts, settings.architecture == "cbow"
     objective = Objective.of(settings, counts, corpus.vocabulary.tree)
     if len(corpus.groups):
@@ -83,6 +85,12 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
     # A step's variance grows with its pairs and with the weight of each noise row.
     variance = pairs * (negative / pool if pool else 1)
     pace *= min(math.sqrt(22 / variance), 1)
+    ids, rounds = sum(corpus.lengths) * settings.epochs, 1.0
+    if workers:
+        rounds = _rounds(ids, workers)
+        chunk_size = min(chunk_size, max(int(ids / (rounds * workers)), 16 * TILE))
+        # A common row's merged move is an average, and so less noisy than any one worker's.
+        pace *= np.sqrt(np.clip(visits / (30 * rounds), 1, workers))
     # A row that a tile meets many times would overshoot, since all those scores are stale.
     tile_rate = settings.learning_rate * stale * pairs
     pace = np.minimum(pace, 1 / (tile_rate * (3 * shares + negative * noise[:, None])))
@@ -107,7 +115,13 @@ def plan_pacing(corpus: Corpus, settings: Settings) -> Pacing:
         scores_per_pair=scores_per_pair,
         chunk_size=chunk_size,
         tiles_at_once=tiles_at_once,
+        round_ids=ids / rounds,
     )
+
+
+def _rounds(ids: int, workers: int) -> float:
+    """The fewer the workers, the more each sees by itself. Longer runs are extrapolated."""
+    return min(20 * workers - 10, 160) * max(math.sqrt(ids / 85e6), 1)
 
 
 def _tiles_at_once(visits: float) -> int:

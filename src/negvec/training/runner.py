@@ -19,7 +19,7 @@ from negvec.training.pacing import Pacing
 from negvec.training.schedule import Chunk, Tally
 from negvec.training.step import INPUT, OUTPUT, Strips, Weights
 
-Tick = Callable[[], None]
+Tick = Callable[[], object]  # called now and then, to show progress
 
 
 class Layout(NamedTuple):

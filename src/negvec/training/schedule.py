@@ -69,5 +69,6 @@ class Schedule:
             key += length
         turns = itertools.chain.from_iterable(zip(*stretches, strict=True))
         return [
-            Chunk(*turn, *pair) for turn, pair in zip(turns, itertools.pairwise(rates), strict=True)
+            Chunk(start, stop, own_key, *rates[turn : turn + 2])
+            for turn, (start, stop, own_key) in enumerate(turns)
         ]

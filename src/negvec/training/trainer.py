@@ -14,7 +14,7 @@ from negvec.corpus import BREAK, Corpus
 from negvec.errors import DivergenceError, NoPairsError
 from negvec.messages import say
 from negvec.settings import Settings
-from negvec.training.batch import TILE, Reals
+from negvec.training.batch import Reals
 from negvec.training.cpu import CpuRunner
 from negvec.training.pacing import Pacing, plan_pacing
 from negvec.training.progress import progress_bar, speed
@@ -50,16 +50,10 @@ class Trainer:
         settings: Settings,
         frozen: NDArray[np.bool_],
         make_runner: MakeRunner = CpuRunner,
-        fewest_chunks: int = 1,
+        workers: int = 0,
     ) -> None:
         require_neighbors(corpus, settings)
-        self._words, pacing = corpus.words, plan_pacing(corpus, settings)
-        even = max(sum(corpus.lengths) * settings.epochs // fewest_chunks, 16 * TILE)
-        self.pacing = (
-            pacing._replace(chunk_size=min(pacing.chunk_size, even))
-            if fewest_chunks > 1
-            else pacing
-        )
+        self._words, self.pacing = corpus.words, plan_pacing(corpus, settings, workers)
         self._schedule = Schedule(corpus.lengths, self.pacing.chunk_size, settings)
         # A thread with no chunk would still be given a share of the hot rows' changes.
         # And chunks that run at once must have much the same rate, or it would not end near zero.
