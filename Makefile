@@ -20,6 +20,7 @@ lint: .venv/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

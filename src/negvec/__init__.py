@@ -13,6 +13,7 @@ from negvec.errors import (
     UnknownKeyError,
 )
 from negvec.model import Epoch, Model, train
+from negvec.report import write_report
 from negvec.settings import Settings
 from negvec.sources.events.events import Events
 from negvec.sources.graphs.walks import Walks
@@ -43,4 +44,5 @@ __all__ = [
     "holdout",
     "samples",
     "train",
+    "write_report",
 ]

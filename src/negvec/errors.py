@@ -39,7 +39,7 @@ class UnknownKeyError(NegvecError, KeyError):
         close = ", ".join(
             repr(spellings[word]) for word in difflib.get_close_matches(wanted, alike)
         )
-        hint = f"Did you mean {close}?" if close else "It may be rarer than min_count."
+        hint = f"Did you mean {close}?" if close else "Rare words are often left out."
         return f"{key!r} is not in the vocabulary. {hint}"
 
 

@@ -23,10 +23,10 @@ _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
 
 
-def expand(names: Iterable[PathLike]) -> list[Path]:
+def expand(names: PathLike | Iterable[PathLike]) -> list[Path]:
     """The files among these and, in order of name, the unhidden ones below the folders."""
     found = []
-    for name in names:
+    for name in [names] if isinstance(names, str | os.PathLike) else names:
         # Unlike pathlib, os.path never raises and does not take "" for the current folder.
         if not isinstance(name, str | os.PathLike) or not (
             os.fspath(name) == "-" or os.path.exists(name)  # noqa: PTH110

@@ -1,5 +1,6 @@
-"""Notes to the person waiting, on standard error."""
+"""Text for people: notes on standard error, and summaries in notebooks."""
 
+import html
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,3 +33,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in text)
+
+
+def html_summary(title: str, facts: dict[str, object]) -> str:
+    # Notebooks typeset what stands between dollar signs, except in code.
+    row = '<tr><th>{}</th><td style="text-align: left"><code>{}</code></td></tr>'
+    rows = (row.format(name, html.escape(str(fact))) for name, fact in facts.items())
+    return f"<table><caption>{title}</caption>{''.join(rows)}</table>"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from negvec import destinations, files, native
 from negvec.corpus import Known, Reading
 from negvec.errors import InputError, NegvecError, SettingError
-from negvec.messages import say, silenced
+from negvec.messages import html_summary, say, silenced
 from negvec.settings import MACHINE, MOST_SCALED_DIM, Rule, Settings
 from negvec.sources.structured import Structured, defaults_of
 from negvec.sources.text import Text
@@ -184,6 +184,11 @@ class Model:
             f"{len(self.history)} epochs>"
         )
 
+    def _repr_html_(self) -> str:
+        loss = " → ".join(f"{e.loss:.3f}" for e in self.history[:1] + self.history[1:][-1:])
+        facts = {"words": f"{self.counts.sum():,}", "loss": loss, "settings": self.settings}
+        return html_summary("negvec.Model", self.vectors.facts() | facts)
+
 
 def train(
     source: Source,
@@ -269,6 +274,13 @@ def train(
         return result
 
 
+def load_any(source: Any) -> Any:
+    """For a path, the model that it holds or else its vectors. Anything else stays as it is."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    return Model.load(source) if native.holds_model(Path(source)) else Vectors.load(source)
+
+
 def untrained(vocabulary: Vocabulary, settings: Settings, old: Model | None = None) -> Model:
     """A model as training would start it. The vocabulary may extend an old model's."""
     from negvec.run import with_tree
@@ -315,8 +327,7 @@ def _check_cluster(address: object, workers: object, settings: Settings) -> None
 def _starting_vectors(
     start: Model | Vectors | files.PathLike | None, settings: dict[str, Any], is_update: bool
 ) -> list[Vectors]:
-    if isinstance(start, str | os.PathLike):
-        start = Model.load(start) if native.holds_model(Path(start)) else Vectors.load(start)
+    start = load_any(start)
     if isinstance(start, Model):
         # Output vectors mean something only to their own objective, and their own tree.
         alike = start.settings.objective == settings.get("objective", Settings.objective)

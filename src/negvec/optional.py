@@ -6,10 +6,10 @@ from typing import Any
 from negvec.errors import MissingLibraryError
 
 _PACKAGES = {"sklearn": "scikit-learn"}
-_EXTRAS = {"torch": "gpu", "triton": "gpu", "ray": "ray"}
 
 
-def require(module: str) -> Any:
+def require(module: str, extra: str | None = None) -> Any:
+    """Import a module, which one of negvec's extras may bring."""
     library = module.partition(".")[0]
     try:
         return importlib.import_module(module)
@@ -17,5 +17,5 @@ def require(module: str) -> Any:
         if (error.name or "").partition(".")[0] != library:
             raise
         package = _PACKAGES.get(library, library)
-        wanted = f"'negvec[{_EXTRAS[library]}]'" if library in _EXTRAS else package
+        wanted = f"'negvec[{extra}]'" if extra else package
         raise MissingLibraryError(f"This needs {package}. Run: pip install {wanted}") from None

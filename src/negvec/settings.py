@@ -134,11 +134,13 @@ class Settings:
         if self.threads in (None, -1):
             object.__setattr__(self, "threads", usable_cores())
 
+    def used(self) -> dict[str, Any]:
+        """Those that have a value, and mean something to the objective."""
+        unused = UNUSED[self.objective]
+        return {name: v for name, v in vars(self).items() if v is not None and name not in unused}
+
     def __str__(self) -> str:
-        used = (name for name in RULES if name not in UNUSED[self.objective])
-        return " ".join(
-            f"{name}={getattr(self, name)}" for name in used if getattr(self, name) is not None
-        )
+        return " ".join(f"{name}={value}" for name, value in self.used().items())
 
     @classmethod
     def named(cls, values: dict[str, Any]) -> Self:

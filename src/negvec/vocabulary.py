@@ -71,6 +71,12 @@ def type_of(key: Key) -> str:
     return kind if colon else ""
 
 
+def are_typed(keys: Sequence[Key]) -> bool:
+    """Whether these look like a typed graph's nodes, and not like addresses or times."""
+    types = set(map(type_of, keys))
+    return "" not in types and 2 * len(types) <= len(keys)
+
+
 def phrase(first: Key, second: Key) -> str:
     return f"{first}_{second}"
 

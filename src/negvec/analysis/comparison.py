@@ -2,14 +2,13 @@
 
 import functools
 import itertools
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from statistics import fmean, median, stdev
 from typing import Any, NamedTuple
 
-from negvec import files, vectors
+from negvec import files
 from negvec.analysis import recommendation
 from negvec.corpus import Reading
 from negvec.errors import SettingError
@@ -18,7 +17,7 @@ from negvec.model import Model, Source, train
 from negvec.settings import UNUSED, Rule, Settings
 from negvec.sources.structured import Structured, defaults_of
 from negvec.vectors import questions
-from negvec.vectors.evaluation import mean_score
+from negvec.vectors.evaluation import evaluate_all, mean_score
 
 _Scores = tuple[dict[str, float | None], float | None]  # each, and their summary
 
@@ -60,7 +59,7 @@ def compare(
 
     seeds = Rule(int, 1, 1000, "").check("seeds", seeds)
     plans = _plans(vary, settings, defaults_of(source))
-    sets = files.expand([evaluate] if isinstance(evaluate, str | os.PathLike) else evaluate)
+    sets = files.expand(evaluate)
     for path in sets:  # so that a bad one is refused before training
         questions.read(path)
 
@@ -76,7 +75,7 @@ def compare(
         return whole._replace(corpus=whole.corpus.commonest(min_count, max_vocab)), []
 
     def score(cases: list[Any], model: Model) -> _Scores:
-        found = {str(path): vectors.evaluate(model.vectors, path).value for path in sets}
+        found = {str(path): s.value for path, s in evaluate_all(model.vectors, sets).items()}
         mean = mean_score(found.values())
         if cases:
             recall = recommendation.recall(model, cases, source, include_seen)

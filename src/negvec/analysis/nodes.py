@@ -12,7 +12,7 @@ from negvec.errors import InputError
 from negvec.settings import Rule
 from negvec.sources.graphs.walks import Walks
 from negvec.vectors import Vectors, search
-from negvec.vocabulary import type_of
+from negvec.vocabulary import are_typed, type_of
 
 
 class Classification(NamedTuple):
@@ -94,8 +94,7 @@ def evaluate_links(vectors: Vectors, held_out: Any, trained: Any, *, seed: int =
     held_out, trained: the two sets of edges, as `Walks` or as anything that it takes.
     """
     index, size = _rows_by_spelling(vectors), len(vectors)
-    prefixes = list(map(type_of, vectors))
-    typed = all(prefixes) and 2 * len(set(prefixes)) <= size
+    typed = are_typed(vectors.key_list)
     (tested, unknown), (others, _) = (
         _edge_rows(each, index, typed) for each in (held_out, trained)
     )
@@ -103,7 +102,7 @@ def evaluate_links(vectors: Vectors, held_out: Any, trained: Any, *, seed: int =
         warnings.warn(f"{leaked:,} held-out edges are among the trained ones.", stacklevel=2)
     every = np.hstack([tested, others])
     linked = np.concatenate([every[0] * size + every[1], every[1] * size + every[0]])
-    kinds = np.unique(prefixes if typed else [""] * size, return_inverse=True)[1]
+    kinds = np.unique(list(map(type_of, vectors)) if typed else [""] * size, return_inverse=True)[1]
     members, sizes = np.argsort(kinds), np.bincount(kinds)
 
     random, sources, kind = np.random.default_rng(seed), tested[0], kinds[tested[1]]

@@ -29,6 +29,7 @@ for command in (
     evaluation.evaluate,
     queries.convert,
     queries.info,
+    analysis.report,
     analysis.samples,
     analysis.compare,
 ):

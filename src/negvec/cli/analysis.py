@@ -1,4 +1,4 @@
-"""The commands that study the method."""
+"""The commands that study vectors, and the method."""
 
 import itertools
 from pathlib import Path
@@ -11,8 +11,29 @@ from negvec.analysis.samples import DEFAULTS, as_text
 from negvec.cli import options
 from negvec.cli.options import Inputs, Options, Quiet
 from negvec.cli.output import AsJson, show, stream
+from negvec.cli.queries import ModelPath
 from negvec.cli.structured import IncludeSeen, dialect_options, event_options
+from negvec.messages import say
 from negvec.model import Source
+from negvec.report.page import POINTS, USUAL_POINTS
+
+TestSets = Annotated[
+    list[Path] | None, typer.Option(help="A test set or a folder of them. It may be repeated.")
+]
+
+
+def report(
+    model: ModelPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to save the page.")],
+    labels: Annotated[Path | None, typer.Option(help="Keys and labels, to color by.")] = None,
+    evaluate: TestSets = None,
+    points: Annotated[int, typer.Option(help=POINTS.help)] = USUAL_POINTS,
+    seed: Annotated[int, typer.Option(help="For the layout.")] = negvec.Settings.seed,
+) -> None:
+    """Write a web page with a map of the vectors, a search box and the training's curves."""
+    sets = evaluate or ()
+    negvec.write_report(model, output, labels=labels, evaluate=sets, points=points, seed=seed)
+    say(f"Saved {output}. Open it in a browser.")
 
 
 @options.with_groups(text=options.text, settings=options.settings(DEFAULTS))
@@ -56,9 +77,7 @@ def compare(
     settings: Options,
     holdout: Annotated[bool, typer.Option(help="Score each group's last event.")] = False,
     include_seen: IncludeSeen = False,
-    evaluate: Annotated[
-        list[Path] | None, typer.Option(help="A test set or a folder of them. It may be repeated.")
-    ] = None,
+    evaluate: TestSets = None,
     seeds: Annotated[int, typer.Option(help="Runs of each, with consecutive seeds.")] = 1,
     as_json: AsJson = False,
     quiet: Quiet = False,

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 import typer
 
 import negvec
-from negvec import files
 from negvec.cli.options import Options, with_groups
 from negvec.cli.output import AsJson, show
 from negvec.cli.queries import ModelPath
 from negvec.cli.structured import dialect_options, edge_options
-from negvec.vectors.evaluation import ANALOGY_LIMIT, mean_score
+from negvec.vectors.evaluation import ANALOGY_LIMIT, evaluate_all, mean_score
 
 
 @with_groups(columns=edge_options, dialect=dialect_options)
@@ -47,9 +46,7 @@ def evaluate(
 
 
 def _show_sets(vectors: negvec.Vectors, sets: list[Path], limit: int, as_json: bool) -> None:
-    scores = {path: negvec.evaluate(vectors, path, limit=limit) for path in files.expand(sets)}
-    if not scores:
-        raise negvec.InputError(f"There are no files in {sets[0]}.")
+    scores = evaluate_all(vectors, sets, limit)
     mean = mean_score(score.value for score in scores.values())
     table: list[tuple[Any, ...]] = [("set", "metric", "score", "coverage")]
     table += [

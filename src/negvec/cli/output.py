@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
@@ -18,9 +19,15 @@ def show(result: Any, table: Sequence[Sequence[Any]], as_json: bool) -> None:
         print(json.dumps(result))
         return
     rows = [[_cell(value) for value in row] for row in table]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        cells = (cell + " " * (most - _width(cell)) for cell, most in zip(row, widths, strict=True))
+        print("  ".join(cells).rstrip())
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
 
 
 def stream(names: Sequence[str], rows: Iterable[Sequence[Any]], as_json: bool) -> None:

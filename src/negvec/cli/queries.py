@@ -12,6 +12,7 @@ from negvec import destinations, files, native
 from negvec.cli.options import keys_in
 from negvec.cli.output import AsJson, show, stream
 from negvec.messages import say
+from negvec.model import load_any
 from negvec.vectors import formats
 from negvec.vectors.formats import exports
 from negvec.vectors.queries import COUNT, Neighbors
@@ -85,8 +86,9 @@ def predict(
 
 def info(model: ModelPath, as_json: AsJson = False) -> None:
     """Show a model's size, settings and loss."""
-    whole = negvec.Model.load(model) if native.holds_model(model) else None
-    vectors = whole.vectors if whole else negvec.Vectors.load(model)
+    loaded = load_any(model)
+    whole = loaded if isinstance(loaded, negvec.Model) else None
+    vectors = whole.vectors if whole else loaded
     result: dict[str, Any] = {"keys": len(vectors), "dim": vectors.matrix.shape[1]}
     if native.is_file(model):
         with native.opened(model) as contents:

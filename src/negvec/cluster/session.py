@@ -12,7 +12,7 @@ from unittest.mock import patch
 from negvec.errors import NegvecError, SettingError
 from negvec.optional import require
 
-ray = require("ray")
+ray = require("ray", "ray")
 
 _OPTIONS = {"logging_level": logging.ERROR, "log_to_driver": False}
 

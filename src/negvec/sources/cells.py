@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
-from negvec.notation import NUMBER
-from negvec.sources.tables import find_column
+from negvec.notation import NUMBER, find_column
 from negvec.vocabulary import Key
 
 ROWS_AT_ONCE = 1 << 13

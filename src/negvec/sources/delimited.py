@@ -4,14 +4,14 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from negvec import files
-from negvec.errors import InputError, SettingError
+from negvec.errors import InputError
 from negvec.messages import say
-from negvec.notation import DELIMITERS, NUMBER
+from negvec.notation import DELIMITERS, NUMBER, fields_of, split
 from negvec.sources import decoding
 from negvec.sources.cells import ROWS_AT_ONCE, Cells, Dialect, IsHeader, Row, Sheet
 from negvec.sources.text import Text
@@ -29,23 +29,6 @@ def text_files(path: Path, dialect: Dialect) -> Iterator[tuple[str, Iterator[str
 def is_comment(line: str) -> bool:
     """Beyond doubt, that is: `#x` may be an id."""
     return bool(_PLAIN_COMMENT.match(line))
-
-
-def split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
-    """A CSV reader. A space stands for any run of whitespace."""
-    if not (delimiter := delimiter.replace(r"\t", "\t")) or {*delimiter} & {*'"\r\n'}:
-        raise SettingError(f"delimiter is {delimiter!r}, but may not hold quotes or line ends.")
-    if len(long := delimiter) > 1:
-        lines, delimiter = (line.replace(long, "\x1f") for line in lines), "\x1f"
-    lines = (" ".join(line.split()) for line in lines) if delimiter == " " else lines
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _fields(line: str, delimiter: str) -> list[str]:
-    fields = [field.strip() for field in next(split([line[:100_000]], delimiter), [])]
-    while fields and not fields[-1]:
-        fields.pop()
-    return fields
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -71,7 +54,7 @@ def sheet(name: str, lines: Iterator[str], dialect: Dialect, is_header: IsHeader
         )
     sample = {n: line for n, line in enumerate(top) if not is_comment(line.strip() or "#")}
     delimiter = dialect.delimiter or _delimiter(list(sample.values()))
-    rows = {n: row for n, line in sample.items() if (row := _fields(line, delimiter))}
+    rows = {n: row for n, line in sample.items() if (row := fields_of(line, delimiter))}
     if not rows:
         raise InputError(f"{name} has no rows. Check that it is the right file.")
 
@@ -81,7 +64,7 @@ def sheet(name: str, lines: Iterator[str], dialect: Dialect, is_header: IsHeader
     are_ids = tagged or len(marked) > len(rows) / 2
     rows = {n: row for n, row in rows.items() if are_ids or n not in marked}
     if dialect.header and (above := min(rows) - 1) >= 0:  # as NumPy and SNAP write headers
-        fields = _fields(top[above].lstrip("#% "), delimiter)
+        fields = fields_of(top[above].lstrip("#% "), delimiter)
         if len(fields) == len(rows[above + 1]) and is_header(fields, list(rows.values())):
             rows = {above: fields} | rows
     start, header = _find_header(name, rows, dialect.header, is_header)
@@ -91,7 +74,7 @@ def sheet(name: str, lines: Iterator[str], dialect: Dialect, is_header: IsHeader
     def uncommented(number: int, line: str) -> str:
         if are_ids and not is_comment(line):
             return line
-        fits = len(_fields(line, delimiter)) == width
+        fits = len(fields_of(line, delimiter)) == width
         if fits and number > min(rows) and not (delimiter == " " and is_comment(line)):
             raise InputError(
                 f"{name}, line {number + 1:,}: {line.strip()!r:.80} could be a comment or a row. "

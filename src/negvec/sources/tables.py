@@ -3,12 +3,13 @@
 import csv
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from negvec import database, files
 from negvec.errors import InputError
+from negvec.notation import DELIMITERS, find_column, split
 from negvec.sources import decoding
 from negvec.sources.encoding import BLOCK_BYTES
 from negvec.sources.text import Text
@@ -53,12 +54,6 @@ def _joined(cells: Cells, where: str) -> Iterator[bytes]:
     yield decoding.plain("\n".join([*texts, ""]))
 
 
-def find_column(column: str, names: Iterable[str]) -> str | None:
-    """The column's own spelling or, failing that, one that differs in case or padding."""
-    alike = [name for name in names if name.strip().casefold() == column.strip().casefold()]
-    return column if column in alike else next(iter(alike), None)
-
-
 def _missing(column: str, where: str, found: object) -> InputError:
     return InputError(f"{where} has no column {column!r}, only {found!r:.200}. Mend --column.")
 
@@ -89,10 +84,8 @@ def _header(top: list[str], column: str, name: str) -> tuple[int, str, list[str]
     A title may name it too, so take the line that most of those below resemble in width.
     """
     found = []
-    for separator in ",;\t|":
-        rows = [
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
-        ]
+    for separator in DELIMITERS.strip(" "):
+        rows = [next(split([line], separator)) for line in top]
         for number, row in enumerate(rows, 1):
             if find_column(column, row) is not None:
                 alike = sum(len(other) == len(row) for other in rows[number:])

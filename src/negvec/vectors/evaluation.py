@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from negvec.errors import InputError
-from negvec.files import PathLike
+from negvec.files import PathLike, expand
 from negvec.vectors import questions, search
 from negvec.vectors.analogies import best_answers
 from negvec.vectors.mapping import Vectors
@@ -42,6 +42,15 @@ def evaluate(vectors: Vectors, path: PathLike, *, limit: int = ANALOGY_LIMIT) ->
     marked = marks(vectors.first(COUNT.check("limit", limit)), analogies)
     answered = [mark for mark in marked if mark is not None]
     return Score("accuracy", fmean(answered) if answered else None, len(answered), len(marked))
+
+
+def evaluate_all(
+    vectors: Vectors, sets: PathLike | Iterable[PathLike], limit: int = ANALOGY_LIMIT
+) -> dict[Path, Score]:
+    """For test sets, or folders of them."""
+    if not (paths := expand(sets)) and sets:
+        raise InputError("That folder has no test sets. Name one that does.")
+    return {path: evaluate(vectors, path, limit=limit) for path in paths}
 
 
 def mean_score(values: Iterable[float | None]) -> float | None:

@@ -1,7 +1,6 @@
 """Reading test sets: analogies (`a b c d`) and scored word pairs (`a b 7.5`)."""
 
 import bisect
-import csv
 import itertools
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from negvec import files
 from negvec.errors import InputError
 from negvec.messages import say
-from negvec.notation import DELIMITERS, NUMBER
+from negvec.notation import DELIMITERS, NUMBER, fields_of
 
 
 class Questions(NamedTuple):
@@ -64,10 +63,7 @@ def _mark(line: str) -> str:
 
 def _parse(line: str, separator: str) -> tuple[str | float, ...]:
     """A pair, an analogy, or nothing."""
-    if separator == " ":
-        line = " ".join(line.split())  # any whitespace
-    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-    fields = [cell.strip() for cell in cells if cell.strip()]
+    fields = list(filter(None, fields_of(line, separator)))
     numeric = [bool(NUMBER.fullmatch(field)) for field in fields]
     if numeric[2:] == [True]:
         return fields[0], fields[1], float(fields[2].replace(",", "."))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from negvec.errors import InputError, UnknownKeyError
+from negvec.messages import html_summary
 from negvec.tokenizers import Tokenizer
 from negvec.vectors import search
 from negvec.vectors.search import Matrix
@@ -123,6 +124,13 @@ class Table(Mapping[Key, Matrix]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._keys, self._matrix, self.tokenizer, self.phrases)
+
+    def facts(self) -> dict[str, object]:
+        first = ", ".join(f"{key!r:.40}" for key in self._keys[:8]) + ", …" * (len(self) > 8)
+        return {"keys": f"{len(self):,}: {first}", "dimensions": self._matrix.shape[1]}
+
+    def _repr_html_(self) -> str:
+        return html_summary(f"negvec.{type(self).__name__}", self.facts())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} keys, {self._matrix.shape[1]} dimensions>"

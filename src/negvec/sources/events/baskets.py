@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from negvec import files
 from negvec.errors import InputError
-from negvec.notation import DELIMITERS
+from negvec.notation import DELIMITERS, split
 from negvec.sources import delimited
 from negvec.sources.cells import Dialect
 
@@ -41,12 +41,12 @@ def _rows(name: str, lines: Iterator[str], events: "Events") -> Iterator[list[st
     if re.fullmatch(r"""[\[{(]["'].*["'][\]})]""", first.strip()):
         raise InputError(f"{name} holds lists as Python writes them. Write a,b,c on each line.")
     delimiter = events.delimiter or _delimiter(name, top)
-    sample = [list(filter(None, map(str.strip, row))) for row in delimited.split(top, delimiter)]
+    sample = [list(filter(None, map(str.strip, row))) for row in split(top, delimiter)]
     has_header = events.header
     if has_header is None:  # as in Item 1,Item 2,Item 3, unless the items are named so too
         numbered = [any(map(_NUMBERED.fullmatch, row)) for row in sample]
         has_header = all(map(_NUMBERED.fullmatch, sample[0])) and sum(numbered) == 1 < len(sample)
-    rows = delimited.split(itertools.chain(top, lines), delimiter, strict=True)
+    rows = split(itertools.chain(top, lines), delimiter, strict=True)
     try:
         for row in itertools.islice(rows, has_header, None):
             yield list(filter(None, map(str.strip, row)))

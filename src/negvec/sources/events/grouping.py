@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from negvec.errors import InputError
 from negvec.messages import say
+from negvec.notation import find_column
 from negvec.sources import sheets
 from negvec.sources.cells import ROWS_AT_ONCE, Cells, Dialect, Row
 from negvec.sources.delimited import heads_numbers
@@ -18,7 +19,6 @@ from negvec.sources.events.baskets import basket_rows
 from negvec.sources.events.ordering import Order
 from negvec.sources.interning import Interner
 from negvec.sources.spool import MEMORY_BYTES, Spool
-from negvec.sources.tables import find_column
 from negvec.vocabulary import Key
 
 if TYPE_CHECKING:

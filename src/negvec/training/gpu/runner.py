@@ -21,7 +21,7 @@ from negvec.training.runner import Layout, ThreadedRunner, zero_weights
 from negvec.training.sampling import Private
 from negvec.training.schedule import Chunk, Tally
 
-torch, triton = require("torch"), require("triton")
+torch, triton = require("torch", "gpu"), require("triton", "gpu")
 
 _CHUNKS_AT_ONCE = 32  # a million words, which makes a launch's own cost small
 _MOST_THREADS = 16  # each holds pinned memory, and these outrun the card

@@ -1,0 +1,87 @@
+"""Putting a report's page together, and writing it."""
+
+import base64
+import hashlib
+import html
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from negvec import files
+from negvec.errors import InputError
+from negvec.messages import printable
+from negvec.model import Model, load_any
+from negvec.report import contents
+from negvec.settings import RULES, Rule, Settings
+from negvec.vectors import Vectors
+from negvec.vectors.evaluation import evaluate_all
+
+POINTS = Rule(int, 1, 20_000, "How many of the commonest keys to put on the map.")
+USUAL_POINTS = 3000
+
+_MARK = b'<meta name="generator" content="negvec">'
+_SCRIPTS = "common.js", "map.js", "search.js", "training.js"
+
+
+def write_report(
+    model: Model | Vectors | files.PathLike,
+    output: files.PathLike,
+    *,
+    labels: Any = None,
+    evaluate: files.PathLike | Iterable[files.PathLike] = (),
+    points: int = USUAL_POINTS,
+    seed: int = Settings.seed,
+) -> None:
+    """Write a web page that works offline. See docs/report.md.
+
+    labels: a table with a key and its label on each row, or a mapping, to color the map by.
+    evaluate: test sets, or folders of them, whose scores to show.
+    """
+    points, seed = POINTS.check("points", points), RULES["seed"].check("seed", seed) % 2**32
+    _check_destination(output := Path(output))
+    title = Path(model).name if isinstance(model, str | os.PathLike) else output.stem
+    if not isinstance(model := load_any(model), Model | Vectors):
+        raise InputError(f"Cannot report on a {type(model).__name__}. Give a model or vectors.")
+    if isinstance(model, Model):  # after an update, rows are no longer in order of count
+        vectors, order = model.vectors, np.argsort(-model.counts, stable=True)
+        data = contents.of_training(model, order)
+    else:
+        vectors, order, data = model, np.arange(len(model)), {}
+    data["scores"] = [
+        [printable(path.name), score.value, score.coverage]
+        for path, score in evaluate_all(vectors, evaluate).items()
+    ]
+    data |= contents.of_vectors(vectors, order, points, labels, seed)
+    with files.writing(output) as file:
+        file.write(_page(printable(title), data).encode())
+
+
+def _check_destination(output: Path) -> None:
+    files.check_writable(output)
+    if output.exists() and output.stat().st_size:
+        with files.reading(output) as file:
+            if _MARK not in file.read(500):
+                raise InputError(
+                    f"{output} exists and is not a report. Choose another output, or delete it."
+                )
+
+
+def _page(title: str, data: dict[str, Any]) -> str:
+    """Users' text is only ever in the title and the JSON, and the page may run only our script."""
+
+    def part(name: str) -> str:
+        return Path(__file__).with_name(name).read_text("utf-8")
+
+    script = "\n".join(map(part, _SCRIPTS))
+    return Template(part("page.html")).substitute(
+        title=html.escape(title),
+        style=part("page.css"),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+    )

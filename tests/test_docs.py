@@ -1,0 +1,111 @@
+"""Each page's examples are run in order, in a folder that has the files they name.
+
+A block whose language is followed by a word, as in `sh gpu`, needs that thing and is left out.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import topic_sentences
+from test_cli import posix_only
+
+import negvec
+from negvec.database import connection
+from negvec.settings import RULES
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+NOT_OURS = ("pip ", "make ", "python benchmarks/")
+
+
+def examples(page):
+    blocks = re.findall(r"(?ms)^```(.*?)\n(.*?)^```", page.read_text("utf-8"))
+    return [(kind, code) for kind, code in blocks if kind in ("sh", "python")]
+
+
+def write_inputs():
+    names = {"a0": "king", "a1": "man", "a2": "woman", "b0": "paris"}
+    lines = [" ".join(names.get(word, word) for word in words) for words in topic_sentences(200)]
+    text, chinese = (
+        "\n".join(lines),
+        "宝玉笑道，这个妹妹我曾经见过的，所以心里就算是旧相识。\n" * 50,
+    )
+    pairs = [(i, (i + step) % 30) for i in range(30) for step in (1, 2, 3)]
+    random = np.random.default_rng(0)
+    plays = pd.DataFrame(
+        (user, f"song{song}", time)
+        for user in range(40)
+        for time, song in enumerate(random.permutation(20)[:8])
+    ).set_axis(["user", "song", "time"], axis=1)
+    texts = ["corpus.txt", "more.txt", "part-1.txt", "corpus/a", "articles/a", "last-30-days/a"]
+    contents = dict.fromkeys(texts, text) | {
+        "小说.txt": chinese,
+        "terms.txt": "旧相识",
+        "baskets.txt": text.replace(" ", ","),
+        "baskets.csv": text.replace(" ", ","),
+        "edges.tsv": "".join(f"{a}\t{b}\n" for a, b in pairs),
+        "held-out.tsv": "0\t4\n5\t9\n",
+        "labels.tsv": "".join(f"{node}\t{node // 15}\n" for node in range(30)),
+        "wrote.csv": "author,paper\n" + "".join(f"{a},{b}\n" for a, b in pairs),
+        "published.csv": "paper,venue\n" + "".join(f"{n},{n // 10}\n" for n in range(30)),
+        "plays.csv": plays.to_csv(index=False),
+        "questions-words.txt": "man king woman a3\n",
+        "wordsim353.tsv": "king\tman\t8\nking\tparis\t1\n",
+        "test-sets/pairs.tsv": "king\tman\t8\nking\tparis\t1\n",
+    }
+    for name, content in contents.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(content, "utf-8")
+    Path("新闻.txt").write_text(chinese, "gb18030")
+    with connection("") as database:
+        database.execute("COPY (FROM 'plays.csv') TO 'plays.parquet'")
+    model = negvec.train("corpus.txt", quiet=True)
+    model.save("corpus.negvec")
+    model.save("yesterday.negvec")
+    return {"model": model, "lines": lines, "history": ["song1"], "in_stock": ["song2", "song3"]}
+
+
+@posix_only
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = write_inputs() | {"negvec": negvec, "networkx": networkx}
+    for kind, code in examples(page):
+        if kind == "python":
+            exec(code, names)
+            continue
+        command = f'negvec() {{ {shlex.quote(sys.executable)} -m negvec "$@"; }}'
+        lines = [line for line in code.splitlines() if not line.startswith(NOT_OURS)]
+        script = ["bash", "-eo", "pipefail", "-c", "\n".join([command, *lines])]
+        done = subprocess.run(script, capture_output=True, text=True)
+        assert done.returncode == 0, code + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_every_setting_is_in_the_manual():
+    listed = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/training.md").read_text("utf-8"))
+    assert RULES.keys() <= set(listed)
+
+
+def test_the_chinese_method_page_has_the_english_ones_figures():
+    def figures(name):
+        rows = re.findall(r"(?m)^\|.*", (ROOT / "docs" / name).read_text("utf-8"))
+        return re.findall(r"\d+\.\d+", "\n".join(rows))
+
+    assert figures("method.zh.md") == figures("method.md")
