@@ -2,6 +2,7 @@
 
 import gzip
 import ipaddress
+import os
 import socket
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 from test_cli import NEGVEC, QUICK, posix_only, run
 
 import negvec
+from negvec import native
 from negvec.cluster import merging, shares
 from negvec.cluster.changes import Change
 from negvec.cluster.rhythm import Rhythm
@@ -143,7 +145,7 @@ def test_a_local_cluster_stays_on_loopback_and_runs_no_usage_reporter(unbroken):
     assert not ray.is_initialized()
 
 
-def test_a_worker_that_is_killed_midway_changes_nothing(corpus, unbroken):
+def test_a_worker_that_is_killed_midway_changes_nothing(corpus, unbroken, capfd):
     killed = []
 
     def kill_soon(model):
@@ -153,8 +155,27 @@ def test_a_worker_that_is_killed_midway_changes_nothing(corpus, unbroken):
 
     model = train(corpus, cluster="local", workers=3, epochs=4, min_count=2, callback=kill_soon)
     assert len(set(killed)) == 2
+    assert "Traceback" not in capfd.readouterr().err
     assert model.history == unbroken[0].history
     np.testing.assert_array_equal(model.vectors.matrix, unbroken[0].vectors.matrix)
+
+
+def test_workers_that_keep_dying_end_the_run_with_a_checkpoint(corpus, tmp_path):
+    def die(line):
+        if not (marker := tmp_path / "once").exists() or (tmp_path / "always").exists():
+            marker.touch()
+            os._exit(1)
+        return line.split()
+
+    def doom(model):
+        (tmp_path / "always").touch()
+        workers_here()[0].kill()
+
+    source, state = negvec.Text(corpus, tokenizer=die), tmp_path / "state"
+    with pytest.raises(negvec.NegvecError, match="lost 4 times"):
+        train(source, cluster="local", checkpoint=state, callback=doom)
+    with native.opened(state) as (tensors, _):
+        assert tensors["outputs"].any()
 
 
 @posix_only
@@ -168,7 +189,7 @@ def test_a_driver_that_is_killed_resumes_from_its_checkpoint(corpus, tmp_path):
     assert len(workers) == 2
     assert all(p.status() == "zombie" for p in psutil.wait_procs(workers, 20)[1])
     assert "or workers" in run(*kept, "--workers=1", cwd=tmp_path, status=1).stderr
-    assert "Resuming" in run(*kept, cwd=tmp_path).stderr
+    assert "Resuming" in run(*kept, "--workers=auto", cwd=tmp_path).stderr
     assert len(negvec.Model.load(tmp_path / "model").history) == 30
 
 

@@ -1,8 +1,10 @@
 """The Triton kernel: on a card if there is one, and otherwise in Triton's interpreter."""
 
+import itertools
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -98,6 +100,25 @@ def test_a_checkpoint_goes_on_on_the_processor_and_so_does_an_update(tmp_path):
     resumed, whole = train(text, checkpoint=state), train(text, device="cuda")
     np.testing.assert_allclose(resumed.vectors.matrix, whole.vectors.matrix, atol=0.02)
     assert whole.update(text, quiet=True).settings.device == "cpu"
+
+
+def test_launches_follow_the_schedule_however_long_sampling_takes(monkeypatch):
+    rates, send, delays = [], runner._Staging.send, itertools.cycle([0.05, 0, 0.02])
+
+    def slowly(*arguments):
+        time.sleep(next(delays))
+        return send(*arguments)
+
+    def record(*arguments, **_):
+        words, losses = arguments[4:]
+        rates.extend(words[words[0] + records.RATE :][:1].view(torch.float32).tolist())
+        losses.zero_()
+
+    monkeypatch.setattr(runner._Staging, "send", slowly)
+    monkeypatch.setattr(kernel, "step", {(1,): record})
+    train(topic_sentences(20_000), device="cuda", threads=4, epochs=2)
+    assert len(rates) > 16
+    assert rates[1:] == sorted(rates[1:], reverse=True)
 
 
 @pytest.mark.skipif(not ON_CARD, reason="the interpreter runs programs one at a time")

@@ -20,8 +20,6 @@ HOSTILE = [
     "[bold]",
 ]
 NAMES = {f"a{n}": key for n, key in enumerate([*HOSTILE, "宝玉", "\x1b[2J"])}
-    zip(["a0", "a1", "a2", "a3", "a4", "a5", "a6"], [*HOSTILE, "宝玉", "\x1b[2J"], strict=True)
-)
 MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 
 

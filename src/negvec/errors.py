@@ -47,5 +47,9 @@ class MissingLibraryError(NegvecError, ImportError):
     """A feature needs a library that is not installed."""
 
 
+class ClusterError(NegvecError):
+    """A cluster cannot supply its workers."""
+
+
 class DivergenceError(NegvecError):
     """An epoch's loss was well above an untrained model's."""

@@ -201,7 +201,7 @@ def train(
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     work_dir: files.PathLike | None = None,
     cluster: str | None = None,
-    workers: int | None = None,
+    workers: int | str | None = None,
     callback: Callable[[Model], object] | None = None,
     quiet: bool = False,
     **settings: Any,

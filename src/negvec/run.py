@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from negvec import tree
 from negvec.checkpoint import Checkpoint
 from negvec.corpus import BREAK, Corpus, Known, digest
-from negvec.errors import InputError
+from negvec.errors import ClusterError, InputError
 from negvec.messages import say
 from negvec.settings import Settings
 from negvec.sources.reading import read, read_known
@@ -108,7 +108,7 @@ class Run:
                         self._checkpoint.save(self.runner.matrices(), self._trainer.tallies)
                     if pause.epoch_ended:
                         after_epoch()
-        except (KeyboardInterrupt, SystemExit):  # by now every thread has finished its chunk
+        except (KeyboardInterrupt, SystemExit, ClusterError):  # no chunk is half done by now
             self._checkpoint.save(self.runner.matrices(), self._trainer.tallies)
             say(f"Saved {self._checkpoint.path}. The same command resumes from it.")
             raise

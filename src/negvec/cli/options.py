@@ -110,8 +110,8 @@ def text(
     return options
 
 
-def _run(help: str) -> Any:
-    return typer.Option(help=help, rich_help_panel="Long runs and updates")
+def _run(help: str, **more: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel="Long runs and updates", **more)
 
 
 def run(
@@ -133,7 +133,7 @@ def run(
     cluster: Annotated[
         str | None, _run("A Ray cluster's HOST:PORT, or local to start one.")
     ] = None,
-    workers: Annotated[int | None, _run(WORKERS.help)] = None,
+    workers: Annotated[str | None, _run(WORKERS.help, parser=parse, metavar="N|auto")] = None,
     quiet: Quiet = False,
 ) -> Options:
     """The arguments of `train` that are not settings."""

@@ -5,82 +5,90 @@ from typing import Any, TypeVar
 
 from negvec.cluster.session import ray
 from negvec.cluster.worker import Worker
-from negvec.errors import NegvecError
+from negvec.errors import ClusterError, NegvecError
 from negvec.messages import say
 
 Result = TypeVar("Result")
 
 _ATTEMPTS = 4  # at one piece of work
-_PATIENCE = 600  # seconds to wait for a machine with room for a worker
-_LOSSES = ray.exceptions.RayActorError, ray.exceptions.ObjectLostError
+_FIRST_WAIT, _LATER_WAIT = 600, 60  # seconds, for a machine with free cores
+_errors = ray.exceptions
+_LOSSES = _errors.RayActorError, _errors.ObjectLostError, _errors.OutOfMemoryError
 
 
 class Crew:
     def __init__(self, size: int, cores: int) -> None:
-        self._hire = ray.remote(Worker).options(num_cpus=cores, scheduling_strategy="SPREAD").remote
-        self.workers: list[Any] = [self._hire() for _ in range(size)]
+        self._actor, self._cores = ray.remote(Worker), cores
+        self.workers = [self._hire(cores) for _ in range(size)]
         self._lessons: list[tuple[str, Sequence[Sequence[Any]]]] = []
-        self._learned = [0] * size  # of the lessons
+        self._answers: list[Any] = []  # each worker's, to the latest lesson
+
+    def _hire(self, cores: int) -> Any:
+        return self._actor.options(num_cpus=cores, scheduling_strategy="SPREAD").remote()
+
+    def wait(self) -> None:
+        if not _settle(self.workers, _FIRST_WAIT):
+            raise ClusterError(
+                f"The cluster had no room for the workers within {_FIRST_WAIT // 60} minutes. "
+                "Lower workers or threads, or free some of it."
+            )
 
     def teach(self, method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
         """Call a method that leaves state behind, with each worker's own arguments."""
-
-        def lesson() -> list[Any]:
-            calls = zip(self.workers, arguments, strict=True)
-            return list(ray.get([getattr(worker, method).remote(*own) for worker, own in calls]))
-
-        results = self.persist(lesson)
         self._lessons.append((method, arguments))
-        self._learned = [len(self._lessons)] * len(self.workers)
-        return results
+        calls = zip(self.workers, arguments, strict=True)
+        self._answers = [getattr(worker, method).remote(*own) for worker, own in calls]
+        return self.persist(lambda: list(ray.get(self._answers)))
 
     def persist(self, work: Callable[[], Result]) -> Result:
         """Do some work with the workers, and do it again whenever one of them is lost."""
         for attempt in range(_ATTEMPTS):
             try:
                 if attempt:
-                    self.muster()
+                    self._replace_lost()
                 return work()
-            except ray.exceptions.RayError as error:
+            except _errors.RayError as error:
                 cause: BaseException = error
-                while isinstance(cause, ray.exceptions.RayTaskError):
+                while isinstance(cause, _errors.RayTaskError):
                     cause = cause.cause
-                if not isinstance(cause, (*_LOSSES, ray.exceptions.OutOfMemoryError)):
+                if not isinstance(cause, _LOSSES):
                     raise cause from None if isinstance(cause, NegvecError) else error
                 reason = str(cause).strip().splitlines()[-1]
-        raise NegvecError(
+        raise ClusterError(
             f"Workers were lost {_ATTEMPTS} times in a row: {reason:.400} Check that every machine "
             "has this version of negvec, and memory enough."
         )
 
-    def muster(self) -> None:
-        """Wait until every worker is there, and knows what it should."""
-        for number, worker in enumerate(self.workers):
-            if not self._answers(worker):
-                say(f"Worker {number + 1} was lost. Another redoes its work from the last merge.")
-                self.workers[number], self._learned[number] = self._hire(), 0
-                self._answers(self.workers[number])
-        while behind := [n for n, done in enumerate(self._learned) if done < len(self._lessons)]:
-            calls = []
-            for number in behind:
-                method, arguments = self._lessons[self._learned[number]]
-                calls.append(getattr(self.workers[number], method).remote(*arguments[number]))
-            ray.get(calls)
-            for number in behind:
-                self._learned[number] += 1
+    def _replace_lost(self) -> None:
+        """A busy worker answers only when it is done, so take them as they come."""
+        asked = {worker.__ray_ready__.remote(): n for n, worker in enumerate(self.workers)}
+        relearning = []
+        while asked:
+            (reply,), _ = ray.wait(list(asked))
+            number = asked.pop(reply)
+            try:
+                ray.get(reply)
+            except _LOSSES:
+                say(f"Worker {number + 1} was lost. Another takes its place and redoes its work.")
+                relearning += self._replace(number)
+        ray.get(relearning)
 
-    def _answers(self, worker: Any) -> bool:
-        try:
-            ray.get(worker.__ray_ready__.remote(), timeout=_PATIENCE)
-        except ray.exceptions.RayActorError:
-            return False
-        except ray.exceptions.GetTimeoutError:
-            raise NegvecError(
-                f"No machine had room for a worker within {_PATIENCE // 60} minutes. Lower workers "
-                "or threads, or free some of the cluster."
-            ) from None
-        return True
+    def _replace(self, number: int) -> list[Any]:
+        self.workers[number] = worker = self._hire(self._cores)
+        if not _settle([worker], _LATER_WAIT):
+            say("No machine has free cores for it, so it will share some.")
+            ray.kill(worker)
+            self.workers[number] = worker = self._hire(0)
+        calls = [getattr(worker, method).remote(*own[number]) for method, own in self._lessons]
+        self._answers[number] = calls[-1]
+        return calls
 
     def dismiss(self) -> None:
         for worker in self.workers:
             ray.kill(worker)
+
+
+def _settle(workers: list[Any], seconds: float) -> bool:
+    """Whether these have all started, or died trying, in time."""
+    replies = [worker.__ray_ready__.remote() for worker in workers]
+    return not ray.wait(replies, num_returns=len(replies), timeout=seconds)[1]

@@ -102,10 +102,10 @@ def connected(address: str, workers: Any, threads: Any) -> Iterator[Cluster]:
                 f"{workers} workers of {threads} threads do not fit on the cluster's {sum(cores)} "
                 "cores. Lower workers or threads."
             )
-        say(f"Starting {workers} workers of {threads} threads")
+        say(f"Starting on the cluster with workers={workers} threads={threads}")
         crew = Crew(workers, 0 if local else threads)
         try:
-            crew.muster()
+            crew.wait()
             yield Cluster(crew, threads)
         finally:
             crew.dismiss()

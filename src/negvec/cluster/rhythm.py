@@ -36,7 +36,7 @@ class Rhythm(NamedTuple):
         as_target = objective.by_output(pacing.share) + objective.negative * objective.noise
         visits = 1e6 * np.column_stack([pacing.share, as_target]).ravel() + 1e-9
         levels = np.log2(_VISITS / visits).clip(0, LEVELS - 1).astype(np.uint8)
-        return cls(workers, math.ceil(pacing.round_ids / (pacing.chunk_size * workers)), levels)
+        return cls(workers, round(pacing.round_ids / (pacing.chunk_size * workers)) or 1, levels)
 
     def cycle(self, plan: list[Chunk]) -> list[Round]:
         """The first of the equal cycles that a plan divides into."""

@@ -1,8 +1,10 @@
 """Training in cycles of rounds. Changes go from worker to worker; the driver only follows."""
 
+import functools
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,11 +54,15 @@ class ClusterRunner(Runner):
     def train(
         self, plan: list[Chunk], tallies: list[Tally], due: float = math.inf, tick: Tick = tuple
     ) -> None:
-        while plan:
-            done, merged, sent = self._crew.persist(lambda: self._cycle(plan))  # noqa: B023
+        def commit(done: list[Tally], merged: list[Change]) -> None:
             for change in merged:
                 change.apply(self.rows, self.rows)
-            tallies += done
+            tallies.extend(done)
+
+        while plan:
+            done, merged, sent = self._crew.persist(functools.partial(self._cycle, plan))
+            with ThreadPoolExecutor(1) as aside:  # where Ctrl-C cannot cut it short
+                aside.submit(commit, done, merged).result()
             self.bytes += (self._size - 1) * (sent // self._size + sum(c.bytes for c in merged))
             self.words += self._words_per_id * sum(c.stop - c.start for c in plan[: len(done)])
             plan = plan[len(done) :]

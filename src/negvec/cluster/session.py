@@ -20,11 +20,18 @@ _OPTIONS = {"logging_level": logging.ERROR, "log_to_driver": False}
 @contextmanager
 def session(address: str) -> Iterator[None]:
     """A connection that the program already has is used for "auto", and left open."""
-    if ray.is_initialized():
-        if address != "auto":
-            raise SettingError('This program has already called ray.init. Give cluster="auto".')
+    if ray.is_initialized() and address != "auto":
+        raise SettingError('This program has already called ray.init. Give cluster="auto".')
+    with (
+        # When a worker dies, Ray would print a traceback for every call that waited on it.
+        patch.dict(os.environ, RAY_IGNORE_UNHANDLED_ERRORS="1"),
+        nullcontext() if ray.is_initialized() else _connection(address),
+    ):
         yield
-        return
+
+
+@contextmanager
+def _connection(address: str) -> Iterator[None]:
     on_sigterm, on_exception = signal.getsignal(signal.SIGTERM), sys.excepthook
     with self_contained() if address == "local" else nullcontext():
         try:

@@ -17,7 +17,7 @@ from negvec.training.objectives import ByRow, Objective
 # At K = 5, the noise rows in a pool for each true pair of an input. CBOW's has only one.
 _POOLS = {"skipgram": 1.8, "cbow": 4.0}
 
-_MOST_TILES_AT_ONCE = 256  # on a GPU; an H100 holds that many
+_MOST_TILES_AT_ONCE = 256  # on a GPU; an H100 holds that many of up to 128 dimensions
 _FEWEST_TURNS = 20_000  # of that many tiles, in a run
 _HOT = 1e-3  # the share of the corpus above which each thread keeps its own copy of a row
 
@@ -126,7 +126,7 @@ def _rounds(ids: int, workers: int) -> float:
 
 def _tiles_at_once(visits: float) -> int:
     """Each slows the common rows a little more, which only a long run can afford."""
-    return int(np.clip(visits / (TILE * _FEWEST_TURNS), 1, _MOST_TILES_AT_ONCE))
+    return 1 << int(math.log2(min(max(visits / (TILE * _FEWEST_TURNS), 1), _MOST_TILES_AT_ONCE)))
 
 
 def _chunk_size(settings: Settings, scores_per_pair: float) -> int:

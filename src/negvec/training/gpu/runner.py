@@ -1,5 +1,6 @@
 """Feeding the GPU: while it trains on one thread's chunks, the other threads sample and send."""
 
+import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,6 +43,13 @@ def device() -> str:
             f"The {torch.cuda.get_device_name()} is older than the compute capability 8.0 that "
             "device=cuda needs. Leave device out."
         )
+    try:
+        triton.runtime.driver.active.get_current_target()  # builds Triton's launcher
+    except (RuntimeError, OSError, subprocess.SubprocessError) as error:
+        raise SettingError(
+            f"Triton cannot start: {error!s:.200}. It needs a C compiler and Python's headers, "
+            "such as Debian's gcc and python3-dev."
+        ) from error
     return f"cuda:{torch.cuda.current_device()}"
 
 
@@ -55,23 +63,39 @@ def constants(dim: int, scaled: bool) -> dict[str, Any]:
 
 
 class _Staging:
-    """One thread's records on their way to the card."""
+    """One thread's records on their way to the card, through pinned memory."""
 
-    def __init__(self, batcher: Batcher, place: str) -> None:
-        self.batcher, self._place = batcher, place
-        self.stream = torch.get_device_module(place).Stream()
+    def __init__(self, batcher: Batcher, window: int, place: str) -> None:
+        self.batcher, self._window, self._place = batcher, window, place
+        self._stream = torch.get_device_module(place).Stream()
         self._buffer = torch.empty(0, dtype=torch.int32)
-        self.words: NDArray[np.int32] = self._buffer.numpy()
+        self._words: NDArray[np.int32] = self._buffer.numpy()
 
-    def reserve(self, size: int, used: int) -> None:
-        if size > len(self.words):
-            grown = torch.empty(size * 5 // 4, dtype=torch.int32, pin_memory=self._place != "cpu")
-            grown.numpy()[:used] = self.words[:used]
-            self._buffer, self.words = grown, grown.numpy()
+    def send(self, corpus: Corpus, chunks: list[Chunk], parts: int) -> tuple[Any, list[int]]:
+        """The kernel's `words`, with this many programs for each chunk; and each one's pairs."""
+        used, batch, pairs = parts * len(chunks) + 1, self.batcher.batch, []
+        self._reserve(0, used)
+        self._words[0] = used
+        for number, chunk in enumerate(chunks):
+            tiles, found = self.batcher.fill(*chunk.within(corpus))
+            pairs.append(found)
+            self._reserve(
+                used, records.most_words(batch, tiles, self._window), len(chunks) - number
+            )
+            words, rates = self._words, (chunk.first_rate, chunk.last_rate)
+            bounds = words[number * parts : (number + 1) * parts + 1]
+            records.pack(batch, tiles, *rates, words, words.view(np.float32), bounds)
+            used = int(bounds[-1])
+        with torch.get_device_module(self._place).stream(self._stream):
+            return self._buffer[:used].to(self._place), pairs
 
-    def send(self, size: int) -> Any:
-        with torch.get_device_module(self._place).stream(self.stream):
-            return self._buffer[:size].to(self._place)
+    def _reserve(self, used: int, needed: int, times: int = 1) -> None:
+        """Pinning is slow, so make room for the need to come up this many times."""
+        if used + needed > len(self._words):
+            size, pinned = used + needed * (times + 1), self._place != "cpu"
+            grown = torch.empty(size, dtype=torch.int32, pin_memory=pinned)
+            grown.numpy()[:used] = self._words[:used]
+            self._buffer, self._words = grown, grown.numpy()
 
 
 class GpuRunner(ThreadedRunner):
@@ -80,15 +104,19 @@ class GpuRunner(ThreadedRunner):
     def __init__(
         self, corpus: Corpus, settings: Settings, pacing: Pacing, frozen: NDArray[np.bool_]
     ) -> None:
-        self._place, self._corpus, self._window = device(), corpus, settings.window
+        self._place, self._corpus = device(), corpus
         self._weights = zero_weights(settings.dim, pacing, frozen)
         super().__init__(self._weights.rows, settings.dim)
         self._programs, self._resident = pacing.tiles_at_once, list[Any]()
         self.chunks_at_once = min(_CHUNKS_AT_ONCE, self._programs)
-        self.threads, self._launching = min(settings.threads + 1, _MOST_THREADS), threading.Lock()
+        self.threads = min(settings.threads + 1, _MOST_THREADS)
+        self._queueing, self._last_launched = threading.Lock(), threading.Event()
+        self._last_launched.set()
         sampler, shared = make_sampler(settings, pacing), Private(0, len(frozen))
         self._staging = [
-            _Staging(Batcher(sampler, None, pacing.chunk_size, shared), self._place)
+            _Staging(
+                Batcher(sampler, None, pacing.chunk_size, shared), settings.window, self._place
+            )
             for _ in range(self.threads)
         ]
         scaled = len(self._staging[0].batcher.batch.noise_scale) > 0
@@ -103,7 +131,7 @@ class GpuRunner(ThreadedRunner):
     def running(self) -> Iterator[None]:
         interpreted = self._place == "cpu"
         name = "Triton's interpreter" if interpreted else torch.cuda.get_device_name(self._place)
-        say(f"Running on {name}, with {self._programs} tiles at once")
+        say(f"Running on {name}, with tiles in flight up to {self._programs}")
         try:
             self._resident = [torch.from_numpy(a).to(self._place) for a in self._weights[:3]]
             self._stream = torch.get_device_module(self._place).current_stream()
@@ -121,28 +149,22 @@ class GpuRunner(ThreadedRunner):
     def step(self, thread: int, chunks: list[Chunk]) -> list[Tally]:
         from negvec.training.gpu.kernel import step
 
-        staging, parts = self._staging[thread], self._programs // len(chunks)
-        programs, batch, pairs = parts * len(chunks), staging.batcher.batch, []
-        staging.reserve(programs + 1, 0)
-        staging.words[0] = used = programs + 1
-        for number, chunk in enumerate(chunks):
-            tiles, found = staging.batcher.fill(*chunk.within(self._corpus))
-            pairs.append(found)
-            needed = records.most_words(batch, tiles, self._window)
-            if used + needed > len(staging.words):
-                staging.reserve(used + needed * (len(chunks) - number), used)
-            words, rates = staging.words, (chunk.first_rate, chunk.last_rate)
-            bounds = words[number * parts : (number + 1) * parts + 1]
-            records.pack(batch, tiles, *rates, words, words.view(np.float32), bounds)
-            used = int(bounds[-1])
-
-        sent, module = staging.send(used), torch.get_device_module(self._place)
-        with self._launching, module.stream(self._stream):
-            losses = torch.empty(programs, device=self._place)
-            memory = float(self._weights.memory)
-            step[(programs,)](*self._resident, memory, sent, losses, **self._constants)
-            losses, done = losses.to("cpu", non_blocking=True), module.Event()
-            done.record()
+        # Launch in the order that the chunks were taken, so that the rate falls as scheduled.
+        with self._queueing:
+            previous, launched = self._last_launched, threading.Event()
+            self._last_launched = launched
+        parts, module = self._programs // len(chunks), torch.get_device_module(self._place)
+        try:
+            sent, pairs = self._staging[thread].send(self._corpus, chunks, parts)
+            previous.wait()
+            with module.stream(self._stream):
+                losses = torch.empty(parts * len(chunks), device=self._place)
+                memory = float(self._weights.memory)
+                step[(len(losses),)](*self._resident, memory, sent, losses, **self._constants)
+                losses, done = losses.to("cpu", non_blocking=True), module.Event()
+                done.record()
+        finally:
+            launched.set()
         done.synchronize()
         totals = losses.numpy().reshape(len(chunks), parts).sum(1, np.float64)
         return list(map(Tally, totals.tolist(), pairs))
