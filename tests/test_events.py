@@ -2,19 +2,25 @@
 
 import json
 import math
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas
 import polars
 import pytest
 from conftest import train
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from test_cli import run
 
 import negvec
 from negvec import Events
 from negvec.analysis import recommendation
+from negvec.notation import split
+from negvec.sources import decoding, delimited
+from negvec.sources.cells import Cells
 from negvec.sources.events import grouping
+from negvec.sources.events.ordering import Order
 from negvec.sources.reading import read
 
 COLUMNS = {"group": "user", "item": "item", "order": "time"}
@@ -149,3 +155,29 @@ def test_the_holdout_is_not_trained_on_but_the_saved_model_has_it(tmp_path):
 def test_columns_must_be_named_or_not_at_all(options):
     with pytest.raises(negvec.SettingError, match="--baskets"):
         Events([], **options)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.text('ab, \t\r\n"#', max_size=30), st.sampled_from(", \t"), st.integers(1, 3))
+@example("a,b\r\n c ,\n", ",", 2)
+@example("a \tb\nc d \n", " ", 2)
+def test_the_quick_way_to_cut_rows_agrees_with_a_csv_reader(text, delimiter, width):
+    lines = list(decoding.lines(iter([text.encode() + b"\n"])))
+    if columns := delimited._plain_columns("".join(lines), len(lines), delimiter, width):
+        rows = [[field.strip() for field in row] for row in split(lines, delimiter)]
+        assert [[field.strip() for field in row] for row in zip(*columns, strict=True)] == rows
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["%d/%m/%Y %H:%M", "%b %d, %Y %I:%M:%S %p", "%d.%m.%Y  %H:%M:%S.%f", "%Y-%m-%dT%H:%M:%S+02:00"],
+)
+@pytest.mark.parametrize("named", [False, True])
+def test_times_of_day_sort_as_their_instants_do(pattern, named):
+    minutes = np.random.default_rng(0).permutation(60 * 24 * 40)[:500]
+    texts = [(datetime(2020, 1, 1) + timedelta(minutes=int(m))).strftime(pattern) for m in minutes]
+    order = Order(pattern if named else None)
+    values, rest = order.values(Cells(texts, range(500), "Row"))
+    if (dates := order.finish()) is not None:
+        values = dates[values.astype(int)]
+    np.testing.assert_array_equal(np.lexsort(np.broadcast_arrays(rest, values)), minutes.argsort())

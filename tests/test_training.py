@@ -10,6 +10,7 @@ import negvec
 from negvec.machine import usable_cores
 from negvec.sources.reading import read
 from negvec.training.pacing import plan_pacing
+from negvec.training.step import step
 
 
 @pytest.mark.parametrize(
@@ -215,3 +216,13 @@ def test_threads_default_to_the_cores_allowed(tmp_path):
     assert usable_cores(tmp_path) == unlimited
     (tmp_path / "cpu.max").write_text("50000 100000\n")
     assert usable_cores(tmp_path) == 1
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+@pytest.mark.parametrize("objective", ["negative", "nce", "hierarchical"])
+def test_one_compilation_serves_every_kind_of_run(architecture, objective):
+    train([["a", "b"]] * 9)
+    compiled = list(step.signatures)
+    for words in (2, 2000):
+        train(topic_sentences(words=words), architecture=architecture, objective=objective)
+    assert step.signatures == compiled

@@ -23,7 +23,7 @@ from negvec.sources.text import Text
 from negvec.tokenizers import Tokenizer
 from negvec.training.objectives import Objective
 from negvec.training.schedule import Epoch
-from negvec.vectors import Vectors, formats
+from negvec.vectors import Vectors, formats, search
 from negvec.vectors.queries import COUNT
 from negvec.vocabulary import Key, Vocabulary
 
@@ -100,7 +100,7 @@ class Model:
         """For each input vector, the log of its `distribution` up to a constant."""
         for scores in inputs @ self.output_vectors.matrix.T:
             logits = self._objective.logits(scores.astype(np.float64))
-            logits[self.vectors.scales == 0] = -np.inf  # never trained
+            logits[self.vectors.zero_rows] = -np.inf  # never trained
             yield logits
 
     def predict(
@@ -118,8 +118,7 @@ class Model:
         k, keys, rows = COUNT.check("k", k), self.vocabulary.keys, self._known_rows(words)
         first = 0 if recent is None else -COUNT.check("recent", recent)
         chances, skipped = self.distribution(keys[row] for row in rows[first:]), set(rows)
-        most = min(k + len(skipped), len(keys))
-        best = sorted(np.argpartition(-chances, most - 1)[:most], key=lambda row: -chances[row])
+        best = search.highest(chances, k + len(skipped)).tolist()
         kept = (row for row in best if chances[row] and (include_given or row not in skipped))
         return [(keys[row], float(chances[row])) for row in kept][:k]
 

@@ -23,6 +23,8 @@ class Rule(NamedTuple):
     def check(self, name: str, value: Any) -> Any:
         if self.word and value in (None, self.word):
             return None
+        if type(value) is int is self.kind and self.least <= value <= self.most:  # quick, for k
+            return value
         family: Any = {bool: bool, int: numbers.Integral, float: numbers.Real}[self.kind]
         right_kind = isinstance(value, family) and isinstance(value, bool) == (self.kind is bool)
         if right_kind and self.least <= value <= self.most:

@@ -102,7 +102,8 @@ def spell(keys: Sequence[Key]) -> bytes:
         if spelled.count(0) == len(keys):
             return spelled.replace(b"\0", KEY_END)
     except (TypeError, UnicodeEncodeError):
-        pass
+        if set(map(type, keys)) == {int}:
+            return (INTEGER + b"%d" + KEY_END) * len(keys) % tuple(keys)
     return KEY_END.join([*map(_spell_one, keys), b""])  # ten times slower, but takes any key
 
 

@@ -1,5 +1,6 @@
 """Scoring a graph's vectors: node classification and link prediction."""
 
+import functools
 import warnings
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -36,6 +37,8 @@ def evaluate_nodes(
     A test node is given as many labels as it truly has. The scores are means over random splits.
     labels: a table with a node and one of its labels on each row, or a mapping to one or a list.
     """
+    from threadpoolctl import ThreadpoolController
+
     fraction = Rule(float, 0.001, 0.999, "").check("train_fraction", train_fraction)
     splits = Rule(int, 1, 1000, "").check("splits", splits)
     linear, metrics = optional.require("sklearn.linear_model"), optional.require("sklearn.metrics")
@@ -46,6 +49,7 @@ def evaluate_nodes(
             f"{len(rows):,} labeled nodes have a vector, with {truth.shape[1]} labels, and "
             f"{unknown:,} have none. That is too few to split. Check that the ids match."
         )
+    one_thread = functools.partial(ThreadpoolController().limit, limits=1)
     found, random = [], np.random.default_rng(seed)
     for _ in range(splits):
         learned, tested = np.split(random.permutation(len(rows)), [size])
@@ -53,7 +57,10 @@ def evaluate_nodes(
         for label, column in enumerate(truth[learned].T):
             scores[:, label] = np.inf if column.all() else -np.inf
             if column.any() and not column.all():
-                fit = linear.LogisticRegression(C=10, max_iter=1000).fit(features[learned], column)
+                with one_thread():  # or NumPy's and SciPy's threads wait on each other
+                    fit = linear.LogisticRegression(C=10, max_iter=1000).fit(
+                        features[learned], column
+                    )
                 scores[:, label] = fit.decision_function(features[tested])
         guesses = (-scores).argsort(1).argsort(1) < truth[tested].sum(1, keepdims=True)
         f1 = metrics.f1_score

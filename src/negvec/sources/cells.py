@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class Dialect(NamedTuple):
 class Cells(NamedTuple):
     """Some rows of one column."""
 
-    values: list[Any]
+    values: Any  # a list; or an array of `datetime64`, in a column that was asked for as times
     places: Sequence[int]
     where: str  # followed by a place, this names a row
 
@@ -38,7 +38,7 @@ class Cells(NamedTuple):
     def keys(self) -> list[Key]:
         """Strings and integers as they are, whole floats as integers, and the rest spelled out."""
         if set(map(type, self.values)) <= {str, int} and "" not in self.values:
-            return self.values
+            return cast(list[Key], self.values)
         keys = [as_key(value) for value in self.values]
         if "" in keys:
             raise self.fault(keys.index(""), "an id is missing. Fill it in, or remove the row")
@@ -71,11 +71,16 @@ def as_key(value: Any) -> Key:
     return int(value) if is_whole or is_integer else str(value)
 
 
+class Read(Protocol):
+    def __call__(self, wanted: list[int], times: int | None = None) -> Iterator[list[Cells]]:
+        """These columns, once. The one that holds `times` may stay an array of them."""
+
+
 class Sheet(NamedTuple):
     name: str
     header: list[str] | None
     width: int
-    read: Callable[[list[int]], Iterator[list[Cells]]]  # these columns, once
+    read: Read
 
     def place(self, column: str | int, option: str) -> int:
         """Of a column that is given by its name, or by its number from 1."""

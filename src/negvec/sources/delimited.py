@@ -82,10 +82,19 @@ def sheet(name: str, lines: Iterator[str], dialect: Dialect, is_header: IsHeader
             )
         return ""
 
-    def read(wanted: list[int]) -> Iterator[list[Cells]]:
-        body = itertools.islice(enumerate(itertools.chain(top, lines)), start, None)
-        kept = (uncommented(n, line) if line[0] in "#%" else line for n, line in body)
-        yield from _batches(split(kept, delimiter, strict=True), name, start, width, wanted)
+    def read(wanted: list[int], times: int | None = None) -> Iterator[list[Cells]]:
+        body, first = itertools.islice(itertools.chain(top, lines), start, None), start
+        while some := list(itertools.islice(body, ROWS_AT_ONCE)):
+            if columns := _plain_columns(text := "".join(some), len(some), delimiter, width):
+                places = range(first + 1, first + len(some) + 1)
+                yield [
+                    Cells([*map(str.strip, columns[i])], places, f"{name}, line") for i in wanted
+                ]
+            else:  # a quoted field may run on past these lines
+                rest = enumerate(itertools.chain(some, body) if '"' in text else some, first)
+                kept = (uncommented(n, line) if line[0] in "#%" else line for n, line in rest)
+                yield from _batches(split(kept, delimiter, strict=True), name, first, width, wanted)
+            first += len(some)
 
     return Sheet(name, header, width, read)
 
@@ -110,6 +119,17 @@ def _find_header(
             "or data. Say which, with --header or --no-header."
         )
     return 0, None
+
+
+def _plain_columns(text: str, lines: int, delimiter: str, width: int) -> list[list[str]]:
+    """Several times sooner than a CSV reader; or nothing, unless every line is an ordinary row."""
+    if '"' in text or text[0] in "#%" or "\n#" in text or "\n%" in text:
+        return []
+    marked = text.replace("\n", f"{delimiter}\0{delimiter}")  # text never has a zero of its own
+    fields = marked.split() if delimiter == " " else marked.split(delimiter)[:-1]
+    *columns, ends = (fields[i :: width + 1] for i in range(width + 1))
+    is_even = len(fields) == lines * (width + 1) and ends.count("\0") == lines
+    return columns if is_even and all(map(str.strip, columns[0])) else []
 
 
 def _batches(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -48,25 +49,39 @@ def _in_memory(table: Any) -> Sheet:
             raise InputError(f"The array has shape {array.shape}. If its rows are columns, use .T.")
         columns = list(array.T)
 
-    def read(wanted: list[int]) -> Iterator[list[Cells]]:
+    def read(wanted: list[int], times: int | None = None) -> Iterator[list[Cells]]:
         for start in range(0, len(columns[0]), ROWS_AT_ONCE):
-            parts = (getattr(columns[i], "iloc", columns[i])[start:][:ROWS_AT_ONCE] for i in wanted)
-            lists = (part.tolist() if hasattr(part, "tolist") else part.to_list() for part in parts)
-            places = range(start + 1, start + ROWS_AT_ONCE + 1)
-            yield [Cells(values, places, "The table's row") for values in lists]
+            rows, places = slice(start, start + ROWS_AT_ONCE), range(start + 1, len(columns[0]) + 1)
+            parts = {i: getattr(columns[i], "iloc", columns[i])[rows] for i in wanted}
+            yield [Cells(_values(parts[i], i == times), places, "The table's row") for i in wanted]
 
     return Sheet("The table", header, len(columns), read)
+
+
+def _values(column: Any, as_times: bool) -> Any:
+    if as_times and getattr(column.dtype, "tz", None):  # or pandas would give objects
+        column = column.dt.tz_convert(None)
+    if as_times and (array := np.asarray(column)).dtype.kind == "M":
+        return array
+    return column.tolist() if hasattr(column, "tolist") else column.to_list()
 
 
 def _parquet(path: Path) -> Sheet:
     types = database.parquet_types(path)
 
-    def read(wanted: list[int]) -> Iterator[list[Cells]]:
+    def read(wanted: list[int], times: int | None = None) -> Iterator[list[Cells]]:
+        kinds, done = list(types.values()), 0
         # Python would need a time zone library to be handed times.
-        casts = ["::VARCHAR" * ("TIME" in kind) for kind in types.values()]
-        columns, done = ", ".join(f"#{i + 1}{casts[i]}" for i in wanted), 0
-        for rows in database.parquet_rows(path, f"SELECT {columns}", ROWS_AT_ONCE):
+        columns = {i: f"#{i + 1}" + "::VARCHAR" * ("TIME" in kinds[i]) for i in wanted}
+        if times is not None and kinds[times].startswith(("TIMESTAMP", "DATE")):
+            columns[times] = f"epoch_us(#{times + 1})"
+        clause = f"SELECT {', '.join(columns[i] for i in wanted)}"
+        for rows in database.parquet_rows(path, clause, ROWS_AT_ONCE):
             places = range(done + 1, (done := done + len(rows)) + 1)
-            yield [Cells(list(v), places, f"{path}, row") for v in zip(*rows, strict=True)]
+            lists = (list(map(itemgetter(n), rows)) for n in range(len(wanted)))
+            yield [
+                Cells(np.array(v, "M8[us]") if "epoch" in columns[i] else v, places, f"{path}, row")
+                for i, v in zip(wanted, lists, strict=True)
+            ]
 
     return Sheet(str(path), list(types), len(types), read)

@@ -106,7 +106,7 @@ def plan_pacing(corpus: Corpus, settings: Settings, workers: int = 0) -> Pacing:
         pace,
         # A little under the σ of a pair that met by chance, since scores scatter below that.
         baseline=0.85 * share / (share + negative * noise),
-        memory=min(0.25 / drift, 32) * TILE * pairs * negative,
+        memory=min(0.25 / drift, 32.0) * TILE * pairs * negative,
         pool=pool,
         rates=settings.learning_rate * pace.max(1) * pairs / neighbors,
         hot_rows=int(np.argmin(np.append(shares[:, 1] > _HOT, False))) * copied,

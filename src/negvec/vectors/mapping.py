@@ -27,7 +27,7 @@ class Vectors(Table):
 
     def similar(self, query: Query, k: int = 10, *, among: Keys = None) -> Neighbors:
         """The k keys with the highest cosine to the query, and those cosines."""
-        found = self.similar_many([query], k, among=among)[0]
+        found = queries.answer(self, queries.mix_of(query), k, among)
         if not found and not queries.direction(self, query).any():
             raise InputError(f"The vector of {query!r:.60} is zero, so nothing is similar to it.")
         return found
@@ -52,7 +52,7 @@ class Vectors(Table):
 
     def analogy(self, a: Key, b: Key, c: Key, k: int = 10, **options: Any) -> Neighbors:
         """a is to b as c is to what? The options are those of `analogy_many`."""
-        return self.analogy_many([(a, b, c)], k, **options)[0]
+        return queries.answer(self, [(b, 1), (c, 1), (a, -1)], k, **options)
 
     def analogy_many(
         self,

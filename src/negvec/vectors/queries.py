@@ -21,6 +21,7 @@ Mix = Sequence[tuple[Term, float]]
 Query = Term | Mix | Mapping[Key, float]
 Neighbors = list[tuple[Key, float]]
 
+_VECTORS, _NUMBERS = (np.ndarray, list, tuple), (int, float, np.number)
 COUNT = Rule(int, 1, 10**12, "How many results to give.")
 
 
@@ -43,7 +44,7 @@ def mix_of(query: Any) -> Mix:
 
 def vector_of(table: Table, term: Any) -> tuple[Matrix, int | None]:
     """A key's unit vector and its row, or a vector as it is."""
-    if not isinstance(term, np.ndarray | list | tuple):
+    if not isinstance(term, _VECTORS):
         row = table.row(term)
         return table.matrix[row] * table.scales[row], row
     if not all(isinstance(value, numbers.Real) for value in term[:1]):
@@ -61,7 +62,7 @@ def _terms(table: Table, mix: Mix) -> _Terms:
     if not mix:
         raise InputError("The query is empty. Give it at least one key or vector.")
     for _, weight in mix:
-        if not isinstance(weight, int | float | np.number) or not math.isfinite(weight):
+        if not isinstance(weight, _NUMBERS) or not math.isfinite(weight):
             raise InputError(f"The weight {weight!r:.60} is not a finite number.")
     vectors, rows = zip(*(vector_of(table, term) for term, _ in mix), strict=True)
     weights = np.array([weight for _, weight in mix], np.float32)
@@ -98,6 +99,23 @@ def answers(
             yield [(keys[r], s) for r, s in pairs if s > -math.inf and r not in terms.own][:k]
 
 
+def answer(
+    table: Table, mix: Mix, k: int, among: Iterable[Key] | None = None, multiplicative: bool = False
+) -> Neighbors:
+    """`answers` for one query. The usual kind goes without the bookkeeping that many need."""
+    if multiplicative or among is not None or not len(table):
+        return next(answers(table, [mix], k, candidates(table, among), multiplicative))
+    k, scales = COUNT.check("k", k), table.scales
+    query, own = _direction(table, mix)
+    scores = table.matrix @ query
+    scores *= scales
+    scores[table.zero_rows + own] = -np.inf
+    rows, keys = search.highest(scores, k), table.key_list
+    pairs = zip(rows.tolist(), scores[rows].tolist(), strict=True)
+    found = [(keys[row], score) for row, score in pairs if score > -math.inf]
+    return found if found and (found[0][1] or query.any()) else []  # zero has no direction
+
+
 def all_scores(table: Table, mix: Mix, among: range, multiplicative: bool = False) -> Matrix:
     """What `answers` ranks by, for every one of these rows."""
     queries, measure = _posed([_terms(table, mix)], multiplicative)
@@ -113,7 +131,16 @@ def _posed(asked: list[_Terms], multiplicative: bool) -> tuple[Matrix, search.Me
 
 
 def direction(table: Table, query: Query) -> Matrix:
-    return np.asarray(_posed([_terms(table, mix_of(query))], False)[0][0])
+    if isinstance(query, str | int):
+        return vector_of(table, query)[0]
+    return _direction(table, mix_of(query))[0]
+
+
+def _direction(table: Table, mix: Mix) -> tuple[Matrix, list[int]]:
+    """The unit vector, or zeros; and the rows of the mix's keys."""
+    vectors, weights, own = _terms(table, mix)
+    total = weights @ vectors
+    return total / (math.sqrt(total @ total) or 1), own
 
 
 def odd_one_out(table: Table, keys: Iterable[Key]) -> Key:

@@ -23,9 +23,8 @@ def read(path: Path) -> Questions:
     """The separator and the kind are those that fit most lines. Titles above them are skipped."""
     every = dict(enumerate(files.read_lines(path), 1))
     lines = {n: line for n, line in every.items() if _mark(line) not in ("", "#", ":")}
-    readings = [
-        [_parse(line, separator) for line in list(lines.values())[:200]] for separator in DELIMITERS
-    ]
+    top = list(lines.values())[:200]
+    readings = [[_parse(line, mark) for line in top if mark in line + " "] for mark in DELIMITERS]
     fits, separator, size = max(
         (sum(len(row) == size for row in rows), separator, size)
         for separator, rows in zip(DELIMITERS, readings, strict=True)

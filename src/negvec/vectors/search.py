@@ -1,6 +1,7 @@
 """Exact nearest neighbors, a block at a time so that memory stays flat."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,14 @@ def cosine_ratios(positives: int, units: Matrix, rows: Matrix, scales: Matrix) -
         product = above if term < positives else below
         product *= (1 + cosines(units[:, term], rows, scales)) / 2
     return np.asarray(above / (below + np.float32(1e-6)))
+
+
+def highest(scores: NDArray[Any], k: int) -> Rows:
+    """The places of the k highest scores, in order. Ties go to the earlier."""
+    some = scores[: 1000 * k].copy()  # their kth is a floor that few of the others pass
+    some.partition(kth := max(len(some) - k, 0))
+    (passed,) = (scores >= some[kth]).nonzero()
+    return np.asarray(passed[(-scores[passed]).argsort(stable=True)[:k]])
 
 
 def nearest(

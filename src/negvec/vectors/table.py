@@ -1,7 +1,7 @@
 """Vectors by key."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -64,11 +64,17 @@ class Table(Mapping[Key, Matrix]):
                 raise InputError(f"The vector of {self._keys[row]!r} is not finite. Leave it out.")
         return scales
 
+    @cached_property
+    def zero_rows(self) -> list[int]:
+        return [*np.flatnonzero(self.scales == 0).tolist()]
+
     def find(self, word: Key) -> int | None:
         """The row of this key or else of the key that the tokenizer makes of it, if any."""
-        if not isinstance(word, Hashable):
-            raise InputError(f"{word!r:.60} is not a key. Give one string or integer.")
-        if (row := self.index.get(word)) is None and self.tokenizer and isinstance(word, str):
+        try:
+            row = self.index.get(word)
+        except TypeError:
+            raise InputError(f"{word!r:.60} is not a key. Give one string or integer.") from None
+        if row is None and self.tokenizer and isinstance(word, str):
             return self.index.get(self.tokenizer.spell(word))
         return row
 
@@ -104,9 +110,11 @@ class Table(Mapping[Key, Matrix]):
         return type(self)(kept, self._matrix[rows], self.tokenizer, self.phrases)
 
     def __getitem__(self, key: Key) -> Matrix:
-        if self.key(key) != key:  # a mapping's keys are exact
-            raise UnknownKeyError(key, self._keys)
-        return np.asarray(self._matrix[self.index[key]])
+        try:
+            return self._matrix[self.index[key]]  # type: ignore[no-any-return]
+        except (KeyError, TypeError):
+            self.find(key)  # explains what is no key at all
+            raise UnknownKeyError(key, self._keys) from None
 
     def __contains__(self, key: object) -> bool:
         return key in self.index

@@ -47,12 +47,12 @@ def encode(events: "Events", work_dir: Path | None, hold_out: bool) -> tuple[Enc
         batch["item"] = items.add_keys(columns[1].keys())
         if events.order is not None:
             batch["order"], batch["rest"] = order.values(columns[2])
-        batch = batch[np.argsort(batch["group"] % _BUCKETS, kind="stable")]
+        batch = batch.take(np.argsort((batch["group"] % _BUCKETS).astype(np.uint8), stable=True))
         edges = np.searchsorted(batch["group"] % _BUCKETS, np.arange(1, _BUCKETS))
         for spool, part in zip(buckets, np.split(batch, edges), strict=True):
             spool.append(part.view(np.int32))
         count += len(batch)
-        first = first or ", ".join(f"{cells.values[0]!r:.60}" for cells in columns)
+        first = first or ", ".join(f"{_first(cells)!r:.60}" for cells in columns)
     if not count:
         raise InputError("There are no events. Check that the table is the right one.")
     times = order.finish()
@@ -71,14 +71,19 @@ def encode(events: "Events", work_dir: Path | None, hold_out: bool) -> tuple[Enc
     return Encoded(items, spool.ids()), cases
 
 
+def _first(cells: Cells) -> Any:
+    return cells.values[0] if isinstance(cells.values, list) else str(cells.values[0])
+
+
 def _sorted(bucket: NDArray[Any], are_sets: bool, times: NDArray[np.int64] | None) -> NDArray[Any]:
     """Ties keep the file's order. A set loses its repeats, and gets a random order."""
     if are_sets:
         codes = bucket["group"].astype(np.int64) << 32 | bucket["item"]
-        bucket = bucket[np.unique(codes, return_index=True)[1]]
+        bucket = bucket.take(np.unique(codes, return_index=True)[1])
         bucket["order"] = np.random.default_rng(len(bucket)).random(len(bucket))
     order = bucket["order"] if times is None else times[bucket["order"].astype(np.intp)]
-    return bucket[np.lexsort((bucket["rest"], order, bucket["group"]))]
+    fine = [bucket["rest"]] if bucket["rest"].any() else []
+    return bucket.take(np.lexsort((*fine, order, bucket["group"])))
 
 
 def _hold_out(bucket: NDArray[Any], items: Interner, every: int, cases: list[Case]) -> NDArray[Any]:
@@ -103,7 +108,8 @@ def _table(events: "Events") -> Iterator[list[Cells]]:
 
     dialect = Dialect(events.delimiter, True if names else events.header, events.encoding)
     for sheet in sheets.sheets(events.table, dialect, is_header):
-        yield from sheet.read([sheet.place(column, option) for option, column in given.items()])
+        places = [sheet.place(column, option) for option, column in given.items()]
+        yield from sheet.read(places, *places[2:])
 
 
 def _baskets(events: "Events") -> Iterator[list[Cells]]:

@@ -1,5 +1,6 @@
 """An order column's values as numbers: by real time or quantity, never by spelling."""
 
+import functools
 import itertools
 import re
 from contextlib import suppress
@@ -19,7 +20,10 @@ _DATES = [
     for parts in ((year, month, "%d"), ("%d", month, year), (month, "%d", year))
     if parts[0] != "%y" or month == "%m"
 ] + ["%b %d, %Y", "%B %d, %Y", "%Y年%m月%d日", "%Y-%m", "%m/%Y", "%m.%Y"]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCK = re.compile(
+    r"(\d\d?):([0-5]?\d)(?::([0-5]?\d(?:\.\d{1,6})?))?(?:\s+([AP])M)?", re.IGNORECASE
+)
+_DATE_THEN_CLOCK = re.compile(r"((?:%[YymdbB]|[^%:])+) (%H:%M(:%S(\.%f)?)?|%I:%M(:%S)? %p)")
 _MONTH = re.compile(r"(0?[1-9]|1[012])\.(19|20)\d\d")  # which looks like a number
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _REMEDY = "Mend it, or give --time-format, such as '%d/%m/%Y %H:%M'"
@@ -33,83 +37,115 @@ class Order:
 
     def __init__(self, time_format: str | None) -> None:
         self._format, self._kind = time_format, ""
-        self._spellings: dict[str, int] = {}
-        self._formats: dict[str, list[int]] = {}  # those that fit so far, with what they give
-        self._times = [""] if time_format else list(_TIMES)
+        self._dates: dict[str, int] = {}
+        # Dates repeat and so do times of day, though seldom together, so they are read apart.
+        apart = _DATE_THEN_CLOCK.fullmatch(time_format or "")
+        self._apart = bool(apart or not time_format)
+        names = [apart[1].rstrip() if apart else time_format] if time_format else _DATES
+        self._formats: dict[str, list[int]] = {name: [] for name in names}  # those that fit so far
 
     def values(self, cells: Cells) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """Each as a float, and what that rounds off, since ids and times can pass 2^53."""
+        """Each as a float, and an integer for ties: what the float rounds off, or a time of day."""
+        if isinstance(cells.values, np.ndarray):
+            if self._kind in ("", "iso") and not np.isnat(cells.values).any():
+                self._kind = "iso"
+                return cells.values.astype("M8[us]").astype(np.float64), np.zeros(1, np.int64)
+            cells = cells._replace(values=cells.values.astype(str).tolist())
         self._kind = self._kind or self._kind_of(list(map(str, cells.values[:100])))
         if self._kind == "number":
-            numbers = cells.numbers("The order column must hold all numbers or all dates")
-            rest = np.zeros(len(numbers), np.int64)
-            for index in np.flatnonzero(abs(numbers) >= 2**53).tolist():
-                with suppress(ValueError, OverflowError):
-                    rest[index] = int(cells.values[index]) - int(numbers[index])
-            return numbers, rest
-        read = self._iso if self._kind == "iso" else self._spelled
-        found = []
-        for index, value in enumerate(cells.values):
-            try:
-                found.append(read(str(value)))
-            except ValueError:
-                reason = f"is not a number, or a date like any above it. {_REMEDY}"
-                if self._format:
-                    reason = f"does not fit --time-format {self._format!r}. Mend one of them"
-                raise cells.fault(index, f"{value!r:.60} {reason}") from None
-        return np.array(found, np.float64), np.zeros(len(found), np.int64)
+            return _numbers(cells)
+        texts = list(map(str, cells.values))
+        if self._kind == "iso":
+            with suppress(ValueError, TypeError):
+                return _plain_iso(texts), np.zeros(1, np.int64)
+        read, found = _iso if self._kind == "iso" else self._spelled, list[int]()
+        try:
+            for text in texts:
+                found += read(text)
+        except ValueError:
+            reason = f"is not a number, or a date like any above it. {_REMEDY}"
+            if self._format:
+                reason = f"does not fit --time-format {self._format!r}. Mend one of them"
+            index = len(found) // 2
+            raise cells.fault(index, f"{cells.values[index]!r:.60} {reason}") from None
+        return np.array(found[::2], np.float64), np.array(found[1::2], np.int64)
 
     def _kind_of(self, texts: list[str]) -> str:
-        first, are_months = texts[0], all(map(_MONTH.fullmatch, texts))
-        if not self._format and not are_months:
-            if NUMBER.fullmatch(first):
+        if not self._format and not all(map(_MONTH.fullmatch, texts)):
+            if NUMBER.fullmatch(texts[0]):
                 return "number"
             with suppress(ValueError):
-                self._iso(first)
+                _iso(texts[0])
                 return "iso"
-        self._formats = {name: [] for name in ([self._format] if self._format else _DATES)}
         return "spelled"
 
-    def _iso(self, text: str) -> int:
-        try:
-            return _microseconds(datetime.fromisoformat(text.replace(" UTC", "Z")))
-        except ValueError:
-            if (time := self._parse(text, "%Y-%m-%d")) is None:  # as in 2020-1-9
-                raise
-            return time
-
-    def _spelled(self, text: str) -> int:
-        if text not in self._spellings:
+    def _spelled(self, text: str) -> tuple[int, int]:
+        date, clock = _parted(text) if self._apart else (text, 0)
+        if (number := self._dates.get(date)) is None:
             for name in list(self._formats):
-                if (time := self._parse(text, name)) is None:
+                try:
+                    self._formats[name].append(_microseconds(datetime.strptime(date, name)))
+                except (ValueError, re.error):  # a code that is repeated gives the second
                     del self._formats[name]
-                else:
-                    self._formats[name].append(time)
             if not self._formats:
                 raise ValueError(text)
-            self._spellings[text] = len(self._spellings)
-        return self._spellings[text]
-
-    def _parse(self, text: str, date: str) -> int | None:
-        for place, time in enumerate(self._times):
-            with suppress(ValueError, re.error):  # a code that is repeated gives the second
-                parsed = datetime.strptime(text, date + time)
-                self._times.insert(0, self._times.pop(place))  # the next is likely the same
-                return _microseconds(parsed)
-        return None
+            number = self._dates[date] = len(self._dates)
+        return number, clock
 
     def finish(self) -> NDArray[np.int64] | None:
         """The time that each value stands for, if they were numbered."""
-        if not self._spellings:
+        if not self._dates:
             return None
         (name, times), *others = self._formats.items()
         for other, different in others:
             if different != times:
                 raise InputError(
-                    f"Dates such as {next(iter(self._spellings))!r} could be {name} or {other}. "
+                    f"Dates such as {next(iter(self._dates))!r} could be {name} or {other}. "
                     "Say which with --time-format, adding any time of day, as in %H:%M."
                 )
         return np.array(times, np.int64)
+
+
+def _numbers(cells: Cells) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    numbers = cells.numbers("The order column must hold all numbers or all dates")
+    rest = np.zeros(len(numbers), np.int64)
+    for index in np.flatnonzero(abs(numbers) >= 2**53).tolist():
+        with suppress(ValueError, OverflowError):
+            rest[index] = int(cells.values[index]) - int(numbers[index])
+    return numbers, rest
+
+
+def _plain_iso(texts: list[str]) -> NDArray[np.float64]:
+    """Quickly, if all have a zone or none has."""
+    times = list(map(datetime.fromisoformat, texts))
+    epoch = _EPOCH if times[0].tzinfo else _EPOCH.replace(tzinfo=None)
+    seconds = np.array([(time - epoch).total_seconds() for time in times])
+    return np.asarray(np.rint(seconds * 1e6))
+
+
+def _iso(text: str) -> tuple[int, int]:
+    try:
+        return _microseconds(datetime.fromisoformat(text.replace(" UTC", "Z"))), 0
+    except ValueError:  # as in 2020-1-9 8:05
+        date, clock = _parted(text)
+        return _microseconds(datetime.strptime(date, "%Y-%m-%d")) + clock, 0
+
+
+def _parted(text: str) -> tuple[str, int]:
+    """A date, and the microseconds of any time of day after it."""
+    if (colon := text.find(":")) < 0:
+        return text, 0
+    space = text.rfind(" ", 0, colon)
+    return text[: max(space, 0)].rstrip(), _clock(text[space + 1 :])
+
+
+@functools.lru_cache(1 << 17)
+def _clock(text: str) -> int:
+    found = _CLOCK.fullmatch(text)
+    if not found or int(found[1]) not in (range(1, 13) if found[4] else range(24)):
+        raise ValueError(text)
+    hour = int(found[1]) % 12 + 12 * (found[4] in "Pp") if found[4] else int(found[1])
+    return round((hour * 3600 + int(found[2]) * 60 + float(found[3] or 0)) * 1e6)
 
 
 def _microseconds(time: datetime) -> int:
