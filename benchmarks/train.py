@@ -75,6 +75,25 @@ def report(runs: dict[str, list[Run]], sets: list[Path]) -> None:
     print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n")
 
 
+def curves(
+    runs: dict[str, list[Run]], corpus: Path, settings: negvec.Settings, sets: list[Path]
+) -> dict[str, dict[int, tuple[float, float]]]:
+    """What `chart.draw` takes. Each further point is one run."""
+    found = {}
+    for tool in (tool for tool in runs if "-" not in tool):
+        by_epochs = {settings.epochs: runs[tool]}
+        for epochs in (1, 2, 10, 20) if tool == "negvec" else (1, 2):
+            by_epochs[epochs] = [
+                run(tool, corpus, dataclasses.replace(settings, epochs=epochs), sets)
+            ]
+        found[tool] = {
+            epochs: (median(r.seconds for r in some), fmean(fmean(r.scores) for r in some))
+            for epochs, some in by_epochs.items()
+        }
+        print(tool, found[tool], file=sys.stderr, flush=True)
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path, help="text, which is cut into lines of 1,000 tokens")
@@ -92,6 +111,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--architecture", choices=["skipgram", "cbow"], default="skipgram")
     parser.add_argument("--objective", choices=["negative", "hierarchical"], default="negative")
+    parser.add_argument("--chart", type=Path, help="also try other epochs, and draw that here")
     options = parser.parse_args()
 
     names = {*shared, "architecture", "objective"} - set(UNUSED[options.objective])
@@ -111,7 +131,12 @@ def main() -> None:
             for tool in (tool for tool, most in rounds.items() if seed <= most):
                 runs[tool].append(run(tool, corpus, dataclasses.replace(settings, seed=seed), sets))
                 print(tool, runs[tool][-1], file=sys.stderr, flush=True)
-    report(runs, sets)
+        report(runs, sets)
+        if options.chart:
+            import chart
+
+            title = f"{options.corpus.stem}, {settings.architecture}, {settings.threads} threads"
+            chart.draw(curves(runs, corpus, settings, sets), title, options.chart)
 
 
 if __name__ == "__main__":

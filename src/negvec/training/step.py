@@ -2,8 +2,8 @@
 
 `reference.step` is the same arithmetic in NumPy; docs/architecture.md gives the reasons.
 
-Rows are cut into strips that fit the registers. Each inner loop holds one strip there and streams
-other rows past it, so it does one load for each multiply-add, which is what the processor can.
+Rows are cut into strips that fit the registers. Each inner loop holds one or two strips there and
+streams other rows past them, so it does at most one load for each multiply-add.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from negvec.compiled import simd
 from negvec.compiled.jit import inline, kernel
 from negvec.compiled.scalar import at, put
-from negvec.compiled.simd import LANES, ONE, SQUARE, Floats, Width
+from negvec.compiled.simd import LANES, MOST_VECTORS, ONE, SQUARE, Floats, Width
 from negvec.training.batch import TILE, Batch, Lists, Reals, Rows
 from negvec.training.logistic import loss_and_slope
 
@@ -126,10 +126,8 @@ def _score(weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Sc
         for j in range(at(targets.stop, index + TILE - 1), at(targets.stop, index + TILE)):
             _prefetch(weights, OUTPUT, at(targets.rows, j), strip)
 
-        weight = at(batch.noise_weight, index)
-        for j in range(tile.noise):
-            target = _load(weights, OUTPUT, at(batch.noise, tile.first_noise + j), strip)
-            _record(scratch, i * tile.noise + j, strip, simd.products(vector, target), weight)
+        if not _two_fit(strip) or i % 2 or i == tile.size - 1:
+            _score_noise(weights, batch, tile, strip, i, vector, scratch)
 
         start, skip, gap = at(targets.start, index), at(targets.skip, index), at(targets.gap, index)
         put(scratch.origin, i, own - start)
@@ -140,6 +138,33 @@ def _score(weights: Weights, batch: Batch, tile: Tile, strip: Strip, scratch: Sc
             _record(scratch, own, strip, simd.products(vector, target), weight)
             own += 1
     return own
+
+
+@inline
+def _score_noise(
+    weights: Weights,
+    batch: Batch,
+    tile: Tile,
+    strip: Strip,
+    i: int,
+    vector: Floats,
+    scratch: Scratch,
+) -> None:
+    """For input i and, if two fit, for the even one before it."""
+    even = i & ~1
+    other, other_weight = _before(scratch, even, strip), at(batch.noise_weight, tile.first + even)
+    weight = at(batch.noise_weight, tile.first + i)
+    for j in range(tile.noise):
+        row = _load(weights, OUTPUT, at(batch.noise, tile.first_noise + j), strip)
+        _record(scratch, i * tile.noise + j, strip, simd.products(vector, row), weight)
+        if _two_fit(strip):
+            _record(scratch, even * tile.noise + j, strip, simd.products(other, row), other_weight)
+
+
+@inline
+def _two_fit(strip: Strip) -> bool:
+    """Whether the registers hold two strips, which halves the loads. It is known when compiling."""
+    return 2 * len(strip.width) <= MOST_VECTORS
 
 
 @inline
@@ -289,12 +314,19 @@ def _move_noise(
         sample += at(batch.noise_weight, tile.first + i) * _before(scratch, i, strip)
     _correct(scratch.input_mean, sample, weight, inertia, strip, scratch)
 
-    for j in range(tile.noise):
-        row = at(batch.noise, tile.first_noise + j)
-        move = at(weights.baseline, row) * simd.load(scratch.correction, 0, strip.width)
+    for j in range(0, tile.noise, 1 + _two_fit(strip)):
+        k = min(j + 1, tile.noise - 1) if _two_fit(strip) else j
+        row, other = at(batch.noise, tile.first_noise + j), at(batch.noise, tile.first_noise + k)
+        correction = simd.load(scratch.correction, 0, strip.width)
+        move = at(weights.baseline, row) * correction
+        other_move = at(weights.baseline, other) * correction
         for i in range(tile.size):
-            move += at(scratch.slope, i * tile.noise + j) * _before(scratch, i, strip)
+            vector = _before(scratch, i, strip)
+            move += at(scratch.slope, i * tile.noise + j) * vector
+            other_move += at(scratch.slope, i * tile.noise + k) * vector
         _apply(weights, OUTPUT, row, strip, tile.rate, move)
+        if k > j:
+            _apply(weights, OUTPUT, other, strip, tile.rate, other_move)
 
 
 @inline
