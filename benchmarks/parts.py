@@ -62,6 +62,10 @@ def main() -> None:
             found["train on a tiny file, whole process, s"].append(warm)
             query = [*command, "similar", str(model), str(corpus.vocabulary.keys[0])]
             found["similar, whole process, s"].append(measure(query)[0])
+            page = Path(folder, "report.html")
+            report = [*command, "report", str(model), "-o", str(page)]
+            found["report, whole process, s"].append(measure(report)[0])
+            found["report, MB"].append(page.stat().st_size / 1e6)
             found["read, count and encode, s"].append(seconds(read, options.corpus, settings))
 
             trainer = Trainer(corpus, settings, frozen=corpus.counts < 0)

@@ -17,7 +17,7 @@ from negvec import destinations, files, native
 from negvec.corpus import Known, Reading
 from negvec.errors import InputError, NegvecError, SettingError
 from negvec.messages import html_summary, say, silenced
-from negvec.settings import MACHINE, MOST_SCALED_DIM, Rule, Settings
+from negvec.settings import MACHINE, Rule, Settings, check_cluster
 from negvec.sources.structured import Structured, defaults_of
 from negvec.sources.text import Text
 from negvec.tokenizers import Tokenizer
@@ -30,7 +30,6 @@ from negvec.vocabulary import Key, Vocabulary
 __all__ = ["Epoch", "Model", "train"]
 
 CHECKPOINT_SECONDS = 300
-WORKERS = Rule(int, 1, 256, "In the cluster; auto is one on each machine, or 2 if local.", "auto")
 
 Source = (
     Text
@@ -233,7 +232,7 @@ def train(
     old = Model.load(update) if isinstance(update, str | os.PathLike) else update
     given = _starting_vectors(init if old is None else old, settings, old is not None)
     chosen = _settings(settings, old, given, defaults_of(source))
-    _check_cluster(cluster, workers, chosen)
+    check_cluster(cluster, workers, chosen)
     saved, state, folder = (None if p is None else Path(p) for p in (output, checkpoint, work_dir))
 
     from negvec.checkpoint import Checkpoint  # these load Numba, which queries have no use for
@@ -309,18 +308,6 @@ def _assemble(
         settings,
         history,
     )
-
-
-def _check_cluster(address: object, workers: object, settings: Settings) -> None:
-    WORKERS.check("workers", workers)
-    if address is None and workers is not None:
-        raise SettingError("workers needs a cluster. For cores of this machine, use threads.")
-    if address is not None and not (isinstance(address, str) and address):
-        raise SettingError(f"cluster is {address!r:.60}, but must be local, auto or HOST:PORT.")
-    if address is not None and settings.device != "cpu":
-        raise SettingError("A cluster trains on processors. Give cluster or device, but not both.")
-    if address is not None and settings.dim > MOST_SCALED_DIM:
-        raise SettingError(f"dim is {settings.dim}, but a cluster takes at most {MOST_SCALED_DIM}.")
 
 
 def _starting_vectors(

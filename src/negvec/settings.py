@@ -66,7 +66,7 @@ _NOISE = ("negative", "noise_power", "share_noise", "exclude_window")
 # For each objective, the settings that mean nothing to it. NCE must know its noise's distribution.
 UNUSED = {"negative": (), "nce": ("exclude_window",), "hierarchical": _NOISE, "softmax": _NOISE}
 _ON_GPU = {"architecture": "skipgram", "objective": "negative", "share_noise": True}
-MOST_SCALED_DIM = 1024  # on a GPU or a cluster
+_MOST_SCALED_DIM = 1024  # on a GPU or a cluster
 # Where a run takes place. A resumed run may change these, and an update does not inherit them.
 MACHINE = {"threads": None, "device": "cpu"}
 
@@ -127,9 +127,9 @@ class Settings:
                     f"device=cuda trains only with {name}={value}, not {getattr(self, name)}. "
                     "Leave one of the two out."
                 )
-        if self.device == "cuda" and self.dim > MOST_SCALED_DIM:
+        if self.device == "cuda" and self.dim > _MOST_SCALED_DIM:
             raise SettingError(
-                f"dim is {self.dim}, but device=cuda takes at most {MOST_SCALED_DIM}."
+                f"dim is {self.dim}, but device=cuda takes at most {_MOST_SCALED_DIM}."
             )
         if self.threads == 0:
             raise SettingError("threads is 0, but must be at least 1, or -1 for all cores.")
@@ -175,3 +175,18 @@ class Settings:
 RULES: dict[str, Rule | Choice] = {
     field.name: field.metadata["rule"] for field in dataclasses.fields(Settings)
 }
+WORKERS = Rule(int, 1, 256, "In the cluster; auto is one on each machine, or 2 if local.", "auto")
+
+
+def check_cluster(address: object, workers: object, settings: Settings) -> None:
+    WORKERS.check("workers", workers)
+    if address is None and workers is not None:
+        raise SettingError("workers needs a cluster. For cores of this machine, use threads.")
+    if address is not None and not (isinstance(address, str) and address):
+        raise SettingError(f"cluster is {address!r:.60}, but must be local, auto or HOST:PORT.")
+    if address is not None and settings.device != "cpu":
+        raise SettingError("A cluster trains on processors. Give cluster or device, but not both.")
+    if address is not None and settings.dim > _MOST_SCALED_DIM:
+        raise SettingError(
+            f"dim is {settings.dim}, but a cluster takes at most {_MOST_SCALED_DIM}."
+        )

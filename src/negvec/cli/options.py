@@ -11,8 +11,8 @@ from typing import Annotated, Any, cast
 import typer
 
 from negvec import Settings, Text, files
-from negvec.model import CHECKPOINT_SECONDS, WORKERS
-from negvec.settings import RULES, Choice
+from negvec.model import CHECKPOINT_SECONDS
+from negvec.settings import RULES, WORKERS, Choice
 
 Command = Callable[..., None]
 Options = dict[str, Any]
