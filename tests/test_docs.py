@@ -103,9 +103,10 @@ def test_every_setting_is_in_the_manual():
     assert RULES.keys() <= set(listed)
 
 
-def test_the_chinese_method_page_has_the_english_ones_figures():
-    def figures(name):
-        rows = re.findall(r"(?m)^\|.*", (ROOT / "docs" / name).read_text("utf-8"))
-        return re.findall(r"\d+\.\d+", "\n".join(rows))
+@pytest.mark.parametrize("page", ["README", "docs/method"])
+def test_a_chinese_page_has_the_english_ones_figures(page):
+    def figures(suffix):
+        rows = re.findall(r"(?m)^\|.*", (ROOT / f"{page}{suffix}").read_text("utf-8"))
+        return re.findall(r"\d+\.\d+|\d+×", "\n".join(rows))
 
-    assert figures("method.zh.md") == figures("method.md")
+    assert figures(".zh.md") == figures(".md")

@@ -1,5 +1,6 @@
 """The report, in a real headless browser."""
 
+import os
 import shutil
 
 import numpy as np
@@ -170,12 +171,23 @@ def test_the_layout_keeps_topics_together(model):
     assert (topics[nearest] == topics[:, None]).all()
 
 
+@pytest.mark.parametrize(
+    ("top", "first"),
+    [("", {}), ("word,label\n", {}), ("type,名\n", {"type": "名"}), ("x,group\n", {"x": "group"})],
+)
+def test_labels_may_be_blank_encoded_and_look_like_headers(tmp_path, top, first):
+    (tmp_path / "labels.csv").write_text(top + "a,动\nb,\nc,动\nd,形\n", "gb18030")
+    found = atlas.read_labels(tmp_path / "labels.csv", "gb18030", [*"abcdx", "type", "word"])
+    assert found == first | {"a": "动", "c": "动", "d": "形"}
+
+
 def test_only_a_report_is_replaced(odd):
-    before = odd[2].read_bytes()
-    assert "not a report" in run("report", odd[2], "-o", odd[2], status=1).stderr
-    assert odd[2].read_bytes() == before
+    assert "must end in .html" in run("report", odd[2], "-o", odd[2], status=1).stderr
+    (own := odd[1].with_name("index.html")).write_text("<p>Mine")
+    assert "not a report" in run("report", odd[2], "-o", own, status=1).stderr
+    assert own.read_text() == "<p>Mine"
     shutil.copy(odd[1], again := odd[1].with_name("again.html"))
-    with pytest.raises(negvec.InputError, match="No key on the map has a label"):
+    with pytest.raises(negvec.InputError, match="No key has a label"):
         negvec.write_report(odd[0], again, labels={"nobody": 1})
     negvec.write_report(odd[0], again)
     assert "<title>again</title>" in again.read_text()
@@ -185,6 +197,8 @@ def test_keys_stay_text_in_terminals_and_notebooks(odd):
     printed = run("similar", odd[2], "宝玉").stdout
     assert all(shown(key) in printed for key in [*HOSTILE, "\x1b[2J"])
     assert "\x1b" not in printed + run("similar", odd[2], "\x1b[2K", status=1).stderr
+    narrow = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert r"\u5b9d\u7389" in run("similar", odd[2], "a7", env=narrow).stdout
     summary = negvec.Vectors(HOSTILE, np.eye(5))._repr_html_()
     assert "&lt;img src=x" in summary
     assert "<img" not in summary

@@ -1,7 +1,7 @@
 """A map of vectors in two dimensions, and ways to color it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,33 +36,39 @@ def layout(units: Matrix, seed: int) -> NDArray[np.float64]:
     return np.asarray((places - (low + high) / 2) / max((high - low).max(), 1e-9) + 0.5, np.float64)
 
 
-def colorings(keys: Sequence[Key], units: Matrix, labels: Any, seed: int) -> list[Coloring]:
+def colorings(
+    keys: Sequence[Key], units: Matrix, labels: Mapping[str, str] | None, seed: int
+) -> list[Coloring]:
     """By label and by node type if there are those, and by cluster."""
-    found = [] if labels is None else [_by_name("Label", _labels(keys, labels))]
+    found = (
+        [] if labels is None else [_by_name("Label", [labels.get(str(key), "") for key in keys])]
+    )
     found += [_by_name("Node type", list(map(type_of, keys)))] if are_typed(keys) else []
     count = min(COLORS, len(np.unique(units, axis=0)), round((len(keys) / 2) ** 0.5))
     means = optional.require("sklearn.cluster", "report").KMeans(count, n_init=3, random_state=seed)
     clusters = means.fit_predict(units)
-    names = [
-        ", ".join(str(keys[row]) for row in np.flatnonzero(clusters == cluster)[:3])
-        for cluster in range(count)
-    ]
+    names = []
+    for cluster, center in enumerate(means.cluster_centers_):
+        common = np.flatnonzero(clusters == cluster)[:30]
+        typical = common[np.argsort(-units[common] @ center)[:3]]
+        names.append(", ".join(str(keys[row]) for row in typical.tolist()))
     return [*found, _by_name("Cluster", [names[cluster] for cluster in clusters])]
 
 
-def _labels(keys: Sequence[Key], table: Any) -> list[str]:
-    """A key with several labels takes its first."""
+def read_labels(table: Any, encoding: str, keys: Sequence[Key]) -> dict[str, str]:
+    """By the spelling of a key. One with several labels takes its first."""
     from negvec.sources.graphs.labels import node_pairs
 
     first: dict[str, str] = {}
-    for node, label in node_pairs(table):
+    spellings = set(map(str, keys))
+    for node, label in node_pairs(table, encoding, spellings):
         first.setdefault(str(node), str(label))
-    if first.keys().isdisjoint(map(str, keys)):
+    if first.keys().isdisjoint(spellings):
         raise InputError(
-            f"No key on the map has a label. The labels are for {list(first)[:3]!r:.100}, and keys "
+            f"No key has a label. The labels are for {list(first)[:3]!r:.100}, and keys "
             f"look like {list(keys[:3])!r:.100}. Spell them the same."
         )
-    return [first.get(str(key), "") for key in keys]
+    return first
 
 
 def _by_name(title: str, names: list[str]) -> Coloring:

@@ -30,7 +30,13 @@ class LinkScore(NamedTuple):
 
 
 def evaluate_nodes(
-    vectors: Vectors, labels: Any, *, train_fraction: float = 0.5, splits: int = 10, seed: int = 1
+    vectors: Vectors,
+    labels: Any,
+    *,
+    train_fraction: float = 0.5,
+    splits: int = 10,
+    seed: int = 1,
+    encoding: str = "utf-8",
 ) -> Classification:
     """The node2vec paper's protocol, with one-vs-rest logistic regression (C=10) on unit vectors.
 
@@ -42,7 +48,7 @@ def evaluate_nodes(
     fraction = Rule(float, 0.001, 0.999, "").check("train_fraction", train_fraction)
     splits = Rule(int, 1, 1000, "").check("splits", splits)
     linear, metrics = optional.require("sklearn.linear_model"), optional.require("sklearn.metrics")
-    rows, truth, unknown = _labeled(vectors, labels)
+    rows, truth, unknown = _labeled(vectors, labels, encoding)
     features, size = search.unit(vectors.matrix[rows]), round(fraction * len(rows))
     if truth.shape[1] < 2 or not 0 < size < len(rows):
         raise InputError(
@@ -77,13 +83,13 @@ def _rows_by_spelling(vectors: Vectors) -> dict[str, int]:
     return {str(key): row for row, key in enumerate(vectors)}
 
 
-def _labeled(vectors: Vectors, labels: Any) -> tuple[NDArray[np.intp], NDArray[np.bool_], int]:
+def _labeled(
+    vectors: Vectors, labels: Any, encoding: str
+) -> tuple[NDArray[np.intp], NDArray[np.bool_], int]:
     from negvec.sources.graphs.labels import node_pairs
 
-    pairs, index = (
-        [(str(n), str(label)) for n, label in node_pairs(labels)],
-        _rows_by_spelling(vectors),
-    )
+    index = _rows_by_spelling(vectors)
+    pairs = [(str(node), str(label)) for node, label in node_pairs(labels, encoding, index)]
     known = [(node, label) for node, label in pairs if node in index]
     # In order of spelling, so that every model of a graph gets the same splits
     spellings, nodes = np.unique([node for node, _ in known], return_inverse=True)

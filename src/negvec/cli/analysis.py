@@ -13,9 +13,10 @@ from negvec.cli.options import Inputs, Options, Quiet
 from negvec.cli.output import AsJson, show, stream
 from negvec.cli.queries import ModelPath
 from negvec.cli.structured import IncludeSeen, dialect_options, event_options
-from negvec.messages import say
+from negvec.messages import say, silenced
 from negvec.model import Source
 from negvec.report.page import POINTS, USUAL_POINTS
+from negvec.settings import Rule
 
 TestSets = Annotated[
     list[Path] | None, typer.Option(help="A test set or a folder of them. It may be repeated.")
@@ -26,14 +27,24 @@ def report(
     model: ModelPath,
     output: Annotated[Path, typer.Option("--output", "-o", help="Where to save the page.")],
     labels: Annotated[Path | None, typer.Option(help="Keys and labels, to color by.")] = None,
+    encoding: Annotated[str, typer.Option(help="Of the labels.")] = "utf-8",
     evaluate: TestSets = None,
     points: Annotated[int, typer.Option(help=POINTS.help)] = USUAL_POINTS,
     seed: Annotated[int, typer.Option(help="For the layout.")] = negvec.Settings.seed,
+    quiet: Quiet = False,
 ) -> None:
     """Write a web page with a map of the vectors, a search box and the training's curves."""
-    sets = evaluate or ()
-    negvec.write_report(model, output, labels=labels, evaluate=sets, points=points, seed=seed)
-    say(f"Saved {output}. Open it in a browser.")
+    with silenced(quiet):
+        negvec.write_report(
+            model,
+            output,
+            labels=labels,
+            encoding=encoding,
+            evaluate=evaluate or (),
+            points=points,
+            seed=seed,
+        )
+        say(f"Saved {output}. Open it in a browser.")
 
 
 @options.with_groups(text=options.text, settings=options.settings(DEFAULTS))
@@ -42,11 +53,12 @@ def samples(
     text: Options,
     settings: Options,
     corpus: Annotated[str | None, typer.Option(help="A larger text to draw noise from.")] = None,
-    limit: Annotated[int | None, typer.Option(min=0, help="Stop after this many rows.")] = None,
+    limit: options.Limit = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
 ) -> None:
     """Show the table that negative sampling learns from: context, word and target."""
+    most = Rule(int, 0, 10**12, "", "all").check("limit", limit)
     table = negvec.samples(
         as_text(source, **text),
         corpus=None if corpus is None else negvec.Text(corpus, **text),
@@ -59,7 +71,7 @@ def samples(
         for context, word, *rest in zip(*(column.tolist() for column in batch), strict=True)
     )
     names = ["context", "word", "target", "weight"][: 3 + table.settings.share_noise]
-    stream(names, (row[: len(names)] for row in itertools.islice(rows, limit)), as_json)
+    stream(names, (row[: len(names)] for row in itertools.islice(rows, most)), as_json)
 
 
 @options.with_groups(

@@ -38,7 +38,9 @@ def evaluate(
         _show_sets(vectors, sets, limit, as_json)
         return
     if labels:
-        found = negvec.evaluate_nodes(vectors, labels, train_fraction=train_fraction)._asdict()
+        found = negvec.evaluate_nodes(
+            vectors, labels, train_fraction=train_fraction, encoding=columns["encoding"]
+        )._asdict()
     else:
         both = (negvec.Walks(path, **columns, **dialect) for path in (edges, trained_edges))
         found = negvec.evaluate_links(vectors, *both)._asdict()

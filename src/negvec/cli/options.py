@@ -60,6 +60,8 @@ def settings(defaults: Mapping[str, Any] | None = None) -> Callable[..., Options
             options["show_default"] = rule.word if default is None else str(default)
         else:
             kind = rule.kind
+            if kind is bool:
+                options["show_default"] = "no-" * (not default) + name.replace("_", "-")
         annotation: Any = Annotated[kind | None, typer.Option(**options)]
         parameters.append(
             inspect.Parameter(
@@ -82,6 +84,11 @@ def parse(text: str) -> float | str:
         with suppress(ValueError):
             return kind(text)
     return {"true": True, "false": False}.get(text.lower(), text)
+
+
+Limit = Annotated[
+    str | None, typer.Option(parser=parse, metavar="N|all", help="Stop after this many rows.")
+]
 
 
 def _text(help: str) -> Any:

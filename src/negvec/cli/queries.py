@@ -9,7 +9,7 @@ import typer
 
 import negvec
 from negvec import destinations, files, native
-from negvec.cli.options import keys_in
+from negvec.cli.options import Limit, keys_in
 from negvec.cli.output import AsJson, show, stream
 from negvec.messages import say
 from negvec.model import load_any
@@ -53,9 +53,9 @@ def similar(
 
 def analogy(
     model: ModelPath,
-    a: str,
-    b: str,
-    c: str,
+    a: Annotated[str, typer.Argument(help="A key, such as man.")],
+    b: Annotated[str, typer.Argument(help="What it goes with: king.")],
+    c: Annotated[str, typer.Argument(help="A key like the first: woman.")],
     multiplicative: Annotated[bool, typer.Option(help="Rank by 3CosMul.")] = False,
     among: Among = None,
     k: Count = 10,
@@ -71,7 +71,7 @@ def analogy(
 
 def predict(
     model: ModelPath,
-    words: list[str],
+    words: Annotated[list[str], typer.Argument(help="A key, or several to average.")],
     k: Count = 10,
     include_given: Annotated[bool, typer.Option(help="Let WORDS be results too.")] = False,
     recent: Annotated[int | None, typer.Option(help="Predict from only the last few.")] = None,
@@ -111,7 +111,7 @@ def convert(
     format: Annotated[
         str | None, typer.Option(metavar="|".join(formats.FORMAT.words), help=formats.FORMAT.help)
     ] = None,
-    limit: Annotated[int | None, typer.Option(help="Take only this many rows.")] = None,
+    limit: Limit = None,
     keys: Annotated[Path | None, typer.Option(help="Take only these keys, one a line.")] = None,
     encoding: Annotated[str, typer.Option(help="Of the keys in IN.")] = "utf-8",
     encoding_errors: Annotated[str, typer.Option(help="strict, replace or ignore.")] = "strict",
@@ -119,9 +119,10 @@ def convert(
 ) -> None:
     """Write vectors in another format."""
     format = formats.FORMAT.check("format", format or formats.format_of(output))
+    most: Any = None if limit == "all" else limit
     files.check_writable(output)
     destinations.check_replaceable(output, files.expand([source]))
-    if format == "native" and limit is None and keys is None and native.holds_model(source):
+    if format == "native" and most is None and keys is None and native.holds_model(source):
         negvec.Model.load(source).save(output)
         say(f"Saved the whole model to {output}")
         return
@@ -130,7 +131,7 @@ def convert(
     words = None if keys is None else keys_in(keys)
     vectors = negvec.Vectors.load(
         source,
-        limit=limit,
+        limit=most,
         keys=words and [key for word in words for key in _readings(word)],
         encoding=encoding,
         encoding_errors=encoding_errors,

@@ -27,7 +27,7 @@ const note = (text) => element("p", { className: "note" }, text);
 const table = (rows) =>
   element("table", {}, ...rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))));
 const legendItems = (names) =>
-  names.map((name, group) => element("li", {}, element("i", { style: `background: ${colorOf(group)}` }), name));
+  names.map((name, group) => element("li", {}, element("i", { style: `background: ${colorOf(group)}` }), name.slice(0, 40)));
 
 byId("summary").textContent =
   `${count(data.total)} keys in ${data.dim} dimensions, ${count(data.places.length)} on the map`;

@@ -24,7 +24,7 @@ _MOST_PRODUCTS = 250e9  # to find neighbors, unless the map's own keys take more
 
 
 def of_vectors(
-    vectors: Vectors, order: NDArray[np.intp], points: int, labels: Any, seed: int
+    vectors: Vectors, order: NDArray[np.intp], points: int, labels: dict[str, str] | None, seed: int
 ) -> dict[str, Any]:
     """`order` has the rows, commonest first. In the page, a key is its place in `keys`.
 
@@ -51,6 +51,7 @@ def of_vectors(
     rounded = vectors.matrix[searched[: _MOST_VALUES // vectors.matrix.shape[1]]]
     return {
         "total": len(vectors),
+        "zeros": len(vectors) - len(order),
         "dim": vectors.matrix.shape[1],
         "keys": [printable(str(vectors.key_list[row])) for row in listed.tolist()],
         "places": atlas.layout(units, seed).round(4).tolist(),

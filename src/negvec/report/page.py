@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from negvec import files
+from negvec.analysis.atlas import read_labels
 from negvec.errors import InputError
 from negvec.messages import printable
 from negvec.model import Model, load_any
@@ -33,6 +34,7 @@ def write_report(
     output: files.PathLike,
     *,
     labels: Any = None,
+    encoding: str = "utf-8",
     evaluate: files.PathLike | Iterable[files.PathLike] = (),
     points: int = USUAL_POINTS,
     seed: int = Settings.seed,
@@ -40,6 +42,7 @@ def write_report(
     """Write a web page that works offline. See docs/report.md.
 
     labels: a table with a key and its label on each row, or a mapping, to color the map by.
+    encoding: of that table.
     evaluate: test sets, or folders of them, whose scores to show.
     """
     points, seed = POINTS.check("points", points), RULES["seed"].check("seed", seed) % 2**32
@@ -56,12 +59,16 @@ def write_report(
         [printable(path.name), score.value, score.coverage]
         for path, score in evaluate_all(vectors, evaluate).items()
     ]
+    if labels is not None:
+        labels = read_labels(labels, encoding, vectors.key_list)
     data |= contents.of_vectors(vectors, order, points, labels, seed)
     with files.writing(output) as file:
         file.write(_page(printable(title), data).encode())
 
 
 def _check_destination(output: Path) -> None:
+    if files.format_suffix(output) not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, so {output} must end in .html.")
     files.check_writable(output)
     if output.exists() and output.stat().st_size:
         with files.reading(output) as file:

@@ -12,8 +12,8 @@
   }
 
   function missing(text, among) {
-    const where = among < data.total ? `among the ${count(among)} commonest keys` : "a key";
-    return note(`“${text}” is not ${where}.`);
+    const where = among < data.total - data.zeros ? `among the ${count(among)} commonest keys` : "a key";
+    return note(`“${text}” is not ${where}${data.zeros ? ", or was never trained" : ""}.`);
   }
 
   function choose(key) {

@@ -42,7 +42,10 @@
 
   const panel = (title, ...parts) => byId("panels").append(element("section", {}, element("h2", {}, title), ...parts));
 
-  if (data.losses?.length) panel("Loss for a pair", chart([data.losses], "Epoch", false));
+  if (data.losses?.length) {
+    const curve = data.losses.length > 1 ? [chart([data.losses], "Epoch", false)] : [];
+    panel("Loss for a pair", ...curve, note(`${data.losses.at(-1)[1].toFixed(4)} in the last epoch`));
+  }
   if (data.frequencies) {
     panel("Shares of the words and the noise",
       chart(Object.values(data.frequencies), "Rank by count", true),

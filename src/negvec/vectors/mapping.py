@@ -27,9 +27,10 @@ class Vectors(Table):
 
     def similar(self, query: Query, k: int = 10, *, among: Keys = None) -> Neighbors:
         """The k keys with the highest cosine to the query, and those cosines."""
-        found = queries.answer(self, queries.mix_of(query), k, among)
+        found = queries.answer(self, mix := queries.mix_of(query), k, among)
         if not found and not queries.direction(self, query).any():
-            raise InputError(f"The vector of {query!r:.60} is zero, so nothing is similar to it.")
+            named = mix[0][0] if len(mix) == 1 else query
+            raise InputError(f"The vector of {named!r:.60} is zero, so nothing is similar to it.")
         return found
 
     def similar_many(

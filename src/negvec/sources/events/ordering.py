@@ -21,7 +21,7 @@ _DATES = [
     if parts[0] != "%y" or month == "%m"
 ] + ["%b %d, %Y", "%B %d, %Y", "%Y年%m月%d日", "%Y-%m", "%m/%Y", "%m.%Y"]
 _CLOCK = re.compile(
-    r"(\d\d?):([0-5]?\d)(?::([0-5]?\d(?:\.\d{1,6})?))?(?:\s+([AP])M)?", re.IGNORECASE
+    r"(\d\d?):([0-5]?\d)(?::([0-5]?\d(?:\.\d{1,6})?))?(?:\s*([AP])M)?", re.IGNORECASE
 )
 _DATE_THEN_CLOCK = re.compile(r"((?:%[YymdbB]|[^%:])+) (%H:%M(:%S(\.%f)?)?|%I:%M(:%S)? %p)")
 _MONTH = re.compile(r"(0?[1-9]|1[012])\.(19|20)\d\d")  # which looks like a number
@@ -45,7 +45,10 @@ class Order:
         self._formats: dict[str, list[int]] = {name: [] for name in names}  # those that fit so far
 
     def values(self, cells: Cells) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """Each as a float, and an integer for ties: what the float rounds off, or a time of day."""
+        """What to sort by: a float for each value, and then integers that broadcast against those.
+
+        The integers are what a large number's float rounds off, or a spelled date's time of day.
+        """
         if isinstance(cells.values, np.ndarray):
             if self._kind in ("", "iso") and not np.isnat(cells.values).any():
                 self._kind = "iso"
@@ -63,7 +66,7 @@ class Order:
             for text in texts:
                 found += read(text)
         except ValueError:
-            reason = f"is not a number, or a date like any above it. {_REMEDY}"
+            reason = f"is not a number or a date, or is unlike those above it. {_REMEDY}"
             if self._format:
                 reason = f"does not fit --time-format {self._format!r}. Mend one of them"
             index = len(found) // 2
