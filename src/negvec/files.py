@@ -49,6 +49,11 @@ def _below(path: Path, seen: set[Path]) -> list[Path]:
     return [file for child in children for file in _below(child, seen)]
 
 
+def is_on_disk(path: Path) -> bool:
+    """Whether it can be read again, unlike standard input or a pipe."""
+    return path != STANDARD_INPUT and path.is_file()
+
+
 def is_compressed(path: Path) -> bool:
     return path.suffix.lower() in _COMPRESSORS
 

@@ -81,7 +81,7 @@ class Cluster:
 
 def _is_files(source: Any) -> bool:
     paths = source.expanded() if isinstance(source, Text) else []
-    return bool(paths) and all(p != files.STANDARD_INPUT and p.is_file() for p in paths)
+    return bool(paths) and all(map(files.is_on_disk, paths))
 
 
 @contextmanager

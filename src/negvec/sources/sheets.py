@@ -73,14 +73,14 @@ def _parquet(path: Path) -> Sheet:
         kinds, done = list(types.values()), 0
         # Python would need a time zone library to be handed times.
         columns = {i: f"#{i + 1}" + "::VARCHAR" * ("TIME" in kinds[i]) for i in wanted}
-        if times is not None and kinds[times].startswith(("TIMESTAMP", "DATE")):
-            columns[times] = f"epoch_us(#{times + 1})"
+        instants = {i for i in wanted if i == times and kinds[i].startswith(("TIMESTAMP", "DATE"))}
+        columns |= {i: f"epoch_us(#{i + 1})" for i in instants}
         clause = f"SELECT {', '.join(columns[i] for i in wanted)}"
         for rows in database.parquet_rows(path, clause, ROWS_AT_ONCE):
             places = range(done + 1, (done := done + len(rows)) + 1)
             lists = (list(map(itemgetter(n), rows)) for n in range(len(wanted)))
             yield [
-                Cells(np.array(v, "M8[us]") if "epoch" in columns[i] else v, places, f"{path}, row")
+                Cells(np.array(v, "M8[us]") if i in instants else v, places, f"{path}, row")
                 for i, v in zip(wanted, lists, strict=True)
             ]
 

@@ -91,8 +91,7 @@ class Text:
     def stamp(self) -> str | None:
         """What changes if the encoded text would; None if only reading it can tell."""
         paths = self.expanded()
-        on_disk = all(path != files.STANDARD_INPUT and path.is_file() for path in paths)
-        if callable(self.tokenizer) or not paths or not on_disk:
+        if callable(self.tokenizer) or not paths or not all(map(files.is_on_disk, paths)):
             return None
         versions = [(str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
         return repr(vars(self) | {"paths": versions, "dictionary": self.terms()})

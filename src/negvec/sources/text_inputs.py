@@ -38,7 +38,7 @@ def whole_file(path: Path, text: Text) -> Input:
     opener = functools.partial(decoding.pieces, path, text)
     if text.column is not None:
         opener = functools.partial(tables.pieces, path, text.column, text)
-    return Input(files.describe(path), opener, path != files.STANDARD_INPUT and path.is_file())
+    return Input(files.describe(path), opener, files.is_on_disk(path))
 
 
 def encode_inputs(

@@ -25,7 +25,7 @@ from negvec.training.schedule import Chunk, Tally
 torch, triton = require("torch", "gpu"), require("triton", "gpu")
 
 _CHUNKS_AT_ONCE = 32  # a million words, which makes a launch's own cost small
-_MOST_THREADS = 16  # each holds pinned memory, and these outrun the card
+_MOST_THREADS = 16  # since each holds pinned memory
 
 
 def device() -> str:
@@ -159,7 +159,7 @@ class GpuRunner(ThreadedRunner):
             previous.wait()
             with module.stream(self._stream):
                 losses = torch.empty(parts * len(chunks), device=self._place)
-                memory = float(self._weights.memory)
+                memory = self._weights.memory
                 step[(len(losses),)](*self._resident, memory, sent, losses, **self._constants)
                 losses, done = losses.to("cpu", non_blocking=True), module.Event()
                 done.record()
