@@ -176,3 +176,8 @@ def test_the_compiled_cache_is_used_and_notices_any_upgrade(tmp_path, text_file)
 def test_demo():
     rows = dict(line.split(maxsplit=1) for line in run("demo").stdout.splitlines()[1:6])
     assert {"month", "day"} & set(rows["year"].split(", "))
+
+
+def test_an_empty_folder_of_test_sets_is_named(saved, tmp_path):
+    (folder := tmp_path / "sets").mkdir()
+    assert f"no files in {folder}" in run("evaluate", saved, folder, status=1).stderr

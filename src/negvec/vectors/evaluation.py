@@ -1,5 +1,6 @@
 """Scoring vectors on analogies and on word pairs, by the same rules as gensim's evaluators."""
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean
@@ -48,8 +49,9 @@ def evaluate_all(
     vectors: Vectors, sets: PathLike | Iterable[PathLike], limit: int = ANALOGY_LIMIT
 ) -> dict[Path, Score]:
     """For test sets, or folders of them."""
-    if not (paths := expand(sets)) and sets:
-        raise InputError("That folder has no test sets. Name one that does.")
+    names = [sets] if isinstance(sets, str | os.PathLike) else list(sets)
+    if not (paths := expand(names)) and names:
+        raise InputError(f"There are no files in {names[0]}. Name a folder of test sets.")
     return {path: evaluate(vectors, path, limit=limit) for path in paths}
 
 
